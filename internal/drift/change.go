@@ -1,0 +1,128 @@
+package drift
+
+import (
+	"time"
+
+	"plumbline.dev/plumbline/internal/field"
+)
+
+// Op is what an entry of the log did.
+type Op string
+
+// The operations.
+const (
+	// OpBaseline is the first sight of an object that predates Plumbline.
+	OpBaseline Op = "baseline"
+	OpCreate   Op = "create"
+	OpUpdate   Op = "update"
+	OpDelete   Op = "delete"
+	// OpDefault is a difference that appeared with no write, such as a new default.
+	OpDefault Op = "default"
+	// OpAccept moves intent and leaves reality alone.
+	OpAccept Op = "accept"
+)
+
+// Change is one entry of a resource's log. It holds facts only: what they mean
+// for intent depends on the policy, and is worked out by the fold.
+type Change struct {
+	Seq    int       `json:"seq"`
+	At     time.Time `json:"at"`
+	Op     Op        `json:"op"`
+	Writer Writer    `json:"writer"`
+	// Delta turns the previous reality into the new one.
+	Delta *field.Delta `json:"delta,omitempty"`
+	// Assertion is nil unless the write was an apply.
+	Assertion *Assertion `json:"assertion,omitempty"`
+	// Owner is the kind of the object's controlling owner, if it has one.
+	Owner string `json:"owner,omitempty"`
+	// PreExisting marks an edit that was made before Plumbline was watching.
+	PreExisting bool `json:"preExisting,omitempty"`
+	// Cause is set on a delete that followed from another.
+	Cause *Cause `json:"cause,omitempty"`
+	// Decision is set on an accept, and on a decision's own write.
+	Decision *Effect `json:"decision,omitempty"`
+	Write    Write   `json:"write,omitzero"`
+}
+
+// Write identifies the stored write behind a change, so that late evidence can find it.
+type Write struct {
+	UID string `json:"uid"`
+	// The write replaced a version from From up to, but not including, To.
+	From   string       `json:"from,omitempty"`
+	To     string       `json:"to,omitempty"`
+	Result field.Digest `json:"result,omitzero"`
+}
+
+// Assertion is what an apply named, whether or not it changed it.
+type Assertion struct {
+	Paths      field.Set `json:"paths"`
+	ServerSide bool      `json:"serverSide,omitempty"`
+	// Partial means that the apply may have named more, so it withdraws nothing.
+	Partial bool `json:"partial,omitempty"`
+	// Defaults are the fields left out that hold what the server would fill in.
+	Defaults []field.Path `json:"defaults,omitempty"`
+}
+
+// Cause is the delete of an owner, a namespace or a CRD that took an object with it.
+type Cause struct {
+	// DriftID is the drift that the causing delete opened, if it did.
+	DriftID int64 `json:"driftId,omitempty"`
+	Class   Class `json:"class"`
+}
+
+// Effect is what the fold needs to know of a decision.
+type Effect struct {
+	ID     int64         `json:"id"`
+	Action Action        `json:"action"`
+	Places []field.Place `json:"places"`
+}
+
+// Action is the kind of a decision.
+type Action string
+
+// The actions.
+const (
+	Accept      Action = "accept"
+	Revert      Action = "revert"
+	Snooze      Action = "snooze"
+	Acknowledge Action = "acknowledge"
+	Reapply     Action = "reapply"
+)
+
+// Actions lists them all.
+var Actions = []Action{Accept, Revert, Snooze, Acknowledge, Reapply}
+
+// Decision is a person's answer to a drift.
+type Decision struct {
+	ID      int64
+	DriftID int64
+	// Version is the version of the drift that the person saw.
+	Version int64
+	Action  Action
+	User    string
+	Reason  string
+	Places  []field.Place
+	Until   time.Time // of a snooze
+	At      time.Time
+	// Outcome is empty while the decision runs.
+	Outcome Outcome
+	Detail  string
+}
+
+// Outcome is how a decision ended.
+type Outcome string
+
+// The outcomes.
+const (
+	Verified Outcome = "verified"
+	Failed   Outcome = "failed"
+)
+
+// Entry returns the start of the log entry that carries out the decision.
+func (d Decision) Entry(op Op, at time.Time) Change {
+	return Change{
+		At: at, Op: op,
+		Writer:   Writer{Identity: Identity{User: d.User}, Manager: OwnManager, Evidence: Admission},
+		Decision: &Effect{ID: d.ID, Action: d.Action, Places: d.Places},
+	}
+}

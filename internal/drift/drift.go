@@ -1,0 +1,164 @@
+package drift
+
+import (
+	"slices"
+	"time"
+
+	"plumbline.dev/plumbline/internal/field"
+)
+
+// Stage is the state of a drift, or of one of its fields.
+type Stage string
+
+// The states.
+const (
+	Open      Stage = "open"
+	Snoozed   Stage = "snoozed"
+	Accepted  Stage = "accepted"
+	Reverted  Stage = "reverted"
+	Adopted   Stage = "adopted"
+	Undone    Stage = "undone"
+	Dismissed Stage = "dismissed"
+)
+
+// Stages lists every state, in the order in which they are shown.
+var Stages = []Stage{Open, Snoozed, Undone, Accepted, Reverted, Adopted, Dismissed}
+
+// Live reports whether reality still differs.
+func (s Stage) Live() bool { return s == Open || s == Snoozed }
+
+// Source says whether Git has caught up with an accepted value.
+type Source string
+
+// The states of a source.
+const (
+	SourcePending  Source = "pending"
+	SourceDeclared Source = "declared"
+	SourceLost     Source = "lost"
+)
+
+// Nature is how a drift's target differs: the API calls it the change.
+type Nature string
+
+// The natures of a drift.
+const (
+	Modified  Nature = "modified"
+	Deleted   Nature = "deleted"
+	Unmanaged Nature = "unmanaged"
+)
+
+// Drift is one episode of a resource's target differing from intent.
+type Drift struct {
+	ID      int64
+	Version int64
+	State   Stage
+	Fields  []Field
+	// FirstSeq and LastSeq bound the part of the log that the drift spans.
+	FirstSeq, LastSeq int
+	// PreviousID is the drift that this one repeats. CauseID is the drift of
+	// the delete that took this object with it.
+	PreviousID, CauseID int64
+	Acknowledged        bool
+
+	OpenedAt, UpdatedAt, ClosedAt time.Time
+}
+
+// Field is one place of a drift. A deleted or unmanaged object is one field, at the root.
+type Field struct {
+	field.Place
+	Intended *field.Value `json:"intended,omitempty"`
+	Actual   *field.Value `json:"actual,omitempty"`
+	Blame
+	State  Stage     `json:"state"`
+	Until  time.Time `json:"until,omitzero"`
+	Source Source    `json:"source,omitempty"`
+	// End is nil while the field is live.
+	End *End `json:"end,omitempty"`
+}
+
+// End is what closed a field.
+type End struct {
+	// By is nil when no write or decision closed it.
+	By    *Actor    `json:"by,omitempty"`
+	Seq   int       `json:"seq,omitempty"`
+	At    time.Time `json:"at"`
+	Cause string    `json:"cause,omitempty"`
+}
+
+// In returns the fields that are in one of the given states.
+func (d *Drift) In(states ...Stage) []Field {
+	return slices.DeleteFunc(slices.Clone(d.Fields), func(f Field) bool { return !slices.Contains(states, f.State) })
+}
+
+// Leading returns the fields that characterise the drift: the live ones, or those that ended it.
+func (d *Drift) Leading() []Field {
+	if d.State.Live() {
+		return d.In(Open, Snoozed)
+	}
+	return d.In(d.State)
+}
+
+// Nature returns how the target differs, or differed.
+func (d *Drift) Nature() Nature {
+	for _, f := range d.Leading() {
+		if f.Path == field.Root && f.Actual == nil {
+			return Deleted
+		} else if f.Path == field.Root {
+			return Unmanaged
+		}
+	}
+	return Modified
+}
+
+// Actor returns whoever made the earliest of the leading fields.
+func (d *Drift) Actor() Actor {
+	return slices.MinFunc(d.Leading(), func(a, b Field) int { return a.Seq - b.Seq }).Actor
+}
+
+// Actors returns the names of everyone blamed for a field, sorted.
+func (d *Drift) Actors() []string {
+	var names []string
+	for _, f := range d.Fields {
+		names = append(append(names, f.Actor.Name), f.Actor.Or...)
+	}
+	slices.Sort(names)
+	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return name == "" })
+}
+
+// PreExisting reports whether all of the drift predates Plumbline.
+func (d *Drift) PreExisting() bool {
+	return !slices.ContainsFunc(d.Leading(), func(f Field) bool { return !f.PreExisting })
+}
+
+// Source returns the least caught-up state among the accepted fields, if there are any.
+func (d *Drift) Source() Source {
+	for _, source := range []Source{SourceLost, SourcePending, SourceDeclared} {
+		if d.HasSource(source) {
+			return source
+		}
+	}
+	return ""
+}
+
+// HasSource reports whether any accepted field's source is in a state.
+func (d *Drift) HasSource(source Source) bool {
+	return slices.ContainsFunc(d.Fields, func(f Field) bool { return f.Source == source })
+}
+
+// WakesAt returns when the first snooze ends, or the zero time.
+func (d *Drift) WakesAt() time.Time {
+	snoozed := d.In(Snoozed)
+	if len(snoozed) == 0 {
+		return time.Time{}
+	}
+	return slices.MinFunc(snoozed, func(a, b Field) int { return a.Until.Compare(b.Until) }).Until
+}
+
+// Repeats reports whether d drifts in a place where an earlier drift did.
+func (d *Drift) Repeats(earlier *Drift) bool {
+	was := map[field.Place]bool{}
+	for _, f := range earlier.Fields {
+		was[f.Place] = true
+	}
+	return slices.ContainsFunc(d.Fields, func(f Field) bool { return was[f.Place] })
+}

@@ -1,0 +1,246 @@
+package drift
+
+import (
+	"maps"
+	"slices"
+
+	"plumbline.dev/plumbline/internal/field"
+)
+
+// State is what a resource's log amounts to. Its zero value is the start of every log.
+type State struct {
+	// Reality is nil while the object does not exist.
+	Reality *field.Value `json:"reality,omitempty"`
+	// Intent is nil when the object should not exist. While Unmanaged, it
+	// holds only what controllers and authors have written since.
+	Intent    *field.Value `json:"-"`
+	Unmanaged bool         `json:"unmanaged,omitempty"`
+	// Baseline is true while intent is only what was first seen.
+	Baseline bool `json:"baseline,omitempty"`
+	// LeftOut objects were created by Kubernetes, and are not compared until an author applies them.
+	LeftOut bool `json:"leftOut,omitempty"`
+
+	Blame map[field.Path]Blame `json:"blame,omitempty"`
+	// Applied is each authoring field manager's last apply.
+	Applied map[string]Assertion `json:"applied,omitempty"`
+	// Declarers are the users who have declared the object.
+	Declarers []string `json:"declarers,omitempty"`
+	// Operator is the user, or failing that the manager, that created the object as a controller.
+	Operator string `json:"operator,omitempty"`
+	// Owner is the kind of the controlling owner, as intended.
+	Owner string `json:"owner,omitempty"`
+	// Deletion says who deleted the object, while it does not exist.
+	Deletion *Deletion `json:"deletion,omitempty"`
+}
+
+// Deletion is what the deletes that follow from this one inherit.
+type Deletion struct {
+	Writer Writer `json:"writer"`
+	Class  Class  `json:"class"`
+}
+
+// Step is a change, with what the fold made of it.
+type Step struct {
+	*Change
+	Class Class
+	// Changed is what the change did to reality.
+	Changed []field.Difference
+	// Reality and Intent are as they were before the change.
+	Reality, Intent *field.Value
+}
+
+// Clone returns a state that can be folded further without changing s.
+func (s *State) Clone() State {
+	clone := *s
+	clone.Blame, clone.Applied, clone.Declarers = maps.Clone(s.Blame), maps.Clone(s.Applied), slices.Clone(s.Declarers)
+	return clone
+}
+
+// Fold returns the state that a log leads to from a checkpoint.
+func (p *Policy) Fold(r Resource, checkpoint State, log []Change) State {
+	s := checkpoint.Clone()
+	for i := range log {
+		p.Apply(r, &s, &log[i])
+	}
+	return s
+}
+
+// Apply folds one more change into the state.
+func (p *Policy) Apply(r Resource, s *State, c *Change) Step {
+	after := c.Delta.Apply(s.Reality)
+	s.Reality, s.Intent = field.Conform(s.Reality, after), field.Conform(s.Intent, after)
+	step := Step{Change: c, Changed: field.Diff(s.Reality, after), Reality: s.Reality, Intent: s.Intent}
+	step.Class = p.classify(r, s, c, step.Changed)
+	drifting := s.Differences()
+	s.Reality = after
+
+	switch {
+	case c.Op == OpAccept:
+		s.accept(c.Decision.Places)
+	case after == nil:
+		s.deleted(step)
+	case step.Reality == nil:
+		s.created(r, step)
+	default:
+		s.updated(step, drifting)
+	}
+	if step.Class == ClassAuthor && after != nil {
+		s.declared(c)
+	}
+	s.settle(step)
+	return step
+}
+
+// Differences lists where reality departs from intent.
+func (s *State) Differences() []field.Difference {
+	if s.Unmanaged {
+		return field.Diff(nil, s.Reality)
+	}
+	return field.Diff(s.Intent, s.Reality)
+}
+
+// Declared returns the intent, or nil if nobody has declared the object.
+func (s *State) Declared() *field.Value {
+	if s.Unmanaged {
+		return nil
+	}
+	return s.Intent
+}
+
+func (s *State) accept(places []field.Place) {
+	s.Intent = field.Take(s.Intent, s.Reality, places)
+	s.Baseline = false
+	if slices.Contains(places, field.Place{Path: field.Root}) {
+		s.Unmanaged = false
+	}
+}
+
+func (s *State) deleted(step Step) {
+	if step.Class != ClassOutsider || s.Unmanaged || s.LeftOut {
+		*s = State{}
+	}
+	s.Deletion = &Deletion{step.Writer, step.Class}
+}
+
+func (s *State) created(r Resource, step Step) {
+	s.Deletion = nil
+	if s.Intent == nil {
+		*s = State{Reality: s.Reality, Unmanaged: step.Class == ClassOutsider, Intent: field.Object(nil)}
+		if step.Class == ClassController {
+			s.firstSeen(r, step.Change)
+		}
+	}
+	if step.Class != ClassOutsider {
+		s.Intent = s.Reality
+	}
+}
+
+// firstSeen notes where an object came from that no author was seen to create.
+func (s *State) firstSeen(r Resource, c *Change) {
+	w := c.Writer
+	s.LeftOut = createdByKubernetes(r, c)
+	s.Baseline = c.Op == OpBaseline || w.User == "" && !r.Kind.ReachesWebhooks()
+	if c.Owner != "" || w.Manager == apiServerManager {
+		if s.Operator = w.User; w.User == "" {
+			s.Operator = w.Manager
+		}
+	}
+	if s.Baseline {
+		s.remember(c)
+	}
+}
+
+func (s *State) updated(step Step, drifting []field.Difference) {
+	if s.LeftOut {
+		s.Intent = s.Reality
+		return
+	}
+	if step.Class == ClassOutsider {
+		followed := slices.DeleteFunc(field.Places(step.Changed), func(p field.Place) bool { return !ignored.Cover(p.Path) })
+		s.Intent = field.Take(s.Intent, s.Reality, followed)
+		return
+	}
+	s.Intent = field.Follow(s.Intent, step.Reality, s.Reality)
+	switch {
+	case step.Class == ClassDecision:
+		// The server may have respelled or defaulted what was written back.
+		s.Intent = field.Take(s.Intent, s.Reality, step.Decision.Places)
+	case step.Class == ClassAuthor && step.Assertion != nil:
+		s.assert(step.Writer.Manager, step.Assertion)
+		s.adoptDefaults(drifting, step.Assertion.Defaults)
+	}
+}
+
+func (s *State) assert(manager string, a *Assertion) {
+	earlier := s.Applied[manager].Paths
+	if a.Partial {
+		earlier = nil
+	}
+	s.Intent = field.Assert(s.Intent, s.Reality, a.Paths, earlier)
+	s.Unmanaged = false
+}
+
+// adoptDefaults lets an adopted write keep the defaults that came with it: an
+// author who declares someone's container does not also spell out its pull policy.
+func (s *State) adoptDefaults(wasDrifting []field.Difference, defaults []field.Path) {
+	still := map[field.Place]bool{}
+	for _, d := range s.Differences() {
+		still[d.Place] = true
+	}
+	adopted := map[int]bool{}
+	for _, d := range wasDrifting {
+		if !still[d.Place] {
+			adopted[s.BlameOf(d.Place).Seq] = true
+		}
+	}
+	var places []field.Place
+	for _, path := range defaults {
+		place := field.Place{Path: path}
+		if adopted[s.BlameOf(place).Seq] && s.Intent.At(path) == nil && s.Intent.At(path.Parent()) != nil {
+			places = append(places, place)
+		}
+	}
+	s.Intent = field.Take(s.Intent, s.Reality, places)
+}
+
+// maxDeclarers bounds a list that CI sessions with unique names would grow forever.
+const maxDeclarers = 16
+
+func (s *State) declared(c *Change) {
+	s.Baseline = false
+	s.LeftOut = s.LeftOut && c.Assertion == nil
+	s.remember(c)
+	if user := c.Writer.User; user != "" && !slices.Contains(s.Declarers, user) {
+		s.Declarers = append(s.Declarers[max(0, len(s.Declarers)-maxDeclarers+1):], user)
+	}
+}
+
+func (s *State) remember(c *Change) {
+	if c.Assertion == nil {
+		return
+	}
+	if s.Applied == nil {
+		s.Applied = map[string]Assertion{}
+	}
+	paths := c.Assertion.Paths
+	if c.Assertion.Partial {
+		paths = paths.Union(s.Applied[c.Writer.Manager].Paths)
+	}
+	s.Applied[c.Writer.Manager] = Assertion{Paths: paths, ServerSide: c.Assertion.ServerSide}
+}
+
+func (s *State) declaredBy(w Writer) bool {
+	return w.all(func(id Identity) bool { return slices.Contains(s.Declarers, id.User) })
+}
+
+func (s *State) settle(step Step) {
+	differences := s.Differences()
+	s.assignBlame(step, differences)
+	if len(differences) == 0 {
+		s.Intent = s.Reality
+	}
+	// An outsider's owner reference must not make its writer an operator.
+	if _, disputed := s.blameWithin("metadata.ownerReferences"); !disputed && step.Op != OpAccept && s.Reality != nil && step.Class != ClassOutsider {
+		s.Owner = step.Owner
+	}
+}

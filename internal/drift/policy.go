@@ -1,0 +1,202 @@
+package drift
+
+import (
+	"slices"
+	"strings"
+
+	"plumbline.dev/plumbline/internal/field"
+)
+
+// Class is what a writer's change does to intent.
+type Class string
+
+// The writer classes, in the order in which they are tried.
+const (
+	ClassDecision   Class = "decision"
+	ClassAuthor     Class = "author"
+	ClassController Class = "controller"
+	ClassOutsider   Class = "outsider"
+)
+
+// Policy is everything besides the log that intent depends on.
+type Policy struct {
+	// With no Authors, the manner of a write decides whether it declares.
+	Authors     []Author
+	Controllers []Controller
+	// Operators are the service accounts that were seen writing a kind's status.
+	Operators map[Operator]bool `json:"-"`
+}
+
+// Operator is a service account and a kind whose status it writes.
+type Operator struct{ User, Kind string }
+
+// Subject selects identities. Names may hold * wildcards.
+type Subject struct {
+	User       string   `yaml:"user"`
+	Group      string   `yaml:"group"`
+	Namespaces []string `yaml:"namespaces"`
+}
+
+// Author is a writer whose writes declare intent.
+type Author struct {
+	Subject       `yaml:",inline"`
+	FieldManagers []string `yaml:"fieldManagers"`
+}
+
+// Controller is a writer that completes objects, within limits.
+type Controller struct {
+	Subject `yaml:",inline"`
+	Kinds   Kinds          `yaml:"kinds"`
+	Paths   field.Patterns `yaml:"paths"`
+}
+
+// Kinds selects kinds by name, with or without their group: Deployment, *.example.com.
+// The core group has no name, so "Secret." is that kind and no other group's.
+type Kinds []string
+
+// Include reports whether a kind is selected.
+func (ks Kinds) Include(k Kind) bool { return anyGlob(ks, k.Name) || anyGlob(ks, k.Name+"."+k.Group) }
+
+// ignored fields follow every writer. Reverting a restart would only restart again.
+var ignored = field.MustPatterns(`spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt"]`)
+
+func (s Subject) is(id Identity) bool {
+	if s.User != "" {
+		return id.User != "" && Glob(s.User, id.User)
+	}
+	return slices.ContainsFunc(id.Groups, func(group string) bool { return Glob(s.Group, group) })
+}
+
+func (s Subject) reaches(r Resource) bool {
+	return len(s.Namespaces) == 0 || r.Scope() != "" && anyGlob(s.Namespaces, r.Scope())
+}
+
+// classify decides a change's class from the state before it.
+func (p *Policy) classify(r Resource, s *State, c *Change, changed []field.Difference) Class {
+	switch {
+	case c.Decision != nil && c.Decision.Action == Reapply:
+		return ClassOutsider // a lost change comes back as the drift that it was
+	case c.Decision != nil:
+		return ClassDecision
+	case c.Op == OpBaseline, c.Op == OpDefault:
+		return ClassController
+	case c.Writer.Self:
+		return ClassAuthor
+	case c.Cause != nil:
+		return p.classifyCascade(r, s, c)
+	case len(p.Authors) > 0 && p.isAuthor(r, s, c):
+		return ClassAuthor
+	case p.isController(r, s, c, changed):
+		return ClassController
+	case len(p.Authors) == 0 && (c.Declares() || c.Op == OpDelete && s.declaredBy(c.Writer)):
+		return ClassAuthor
+	}
+	return ClassOutsider
+}
+
+func (p *Policy) classifyCascade(r Resource, s *State, c *Change) Class {
+	if c.Cause.Class != ClassOutsider || p.isAuthor(r, s, c) {
+		return ClassAuthor
+	}
+	if c.Cause.DriftID == 0 && s.Operator != "" {
+		return ClassController // an operator's child goes with its unmanaged owner
+	}
+	return ClassOutsider
+}
+
+func (p *Policy) isAuthor(r Resource, s *State, c *Change) bool {
+	w := c.Writer
+	return w.all(func(id Identity) bool {
+		return slices.ContainsFunc(p.Authors, func(a Author) bool {
+			listed := w.Manager != "" && anyGlob(a.FieldManagers, w.Manager)
+			if id.User == "" {
+				return a.reaches(r) && listed
+			}
+			// A delete has no field manager.
+			inManner := len(a.FieldManagers) == 0 || listed || c.Op == OpDelete && s.declaredBy(w)
+			return a.reaches(r) && a.is(id) && inManner
+		})
+	})
+}
+
+func (p *Policy) isController(r Resource, s *State, c *Change, changed []field.Difference) bool {
+	if !IsKubectl(c.Writer.Manager) && c.Writer.Manager != "" && c.Writer.User == "" && covered(changed, caBundles) {
+		return true
+	}
+	if c.Op == OpCreate && (createdByKubernetes(r, c) || c.Writer.User == "" && !r.Kind.ReachesWebhooks()) && s.Intent == nil {
+		return true
+	}
+	if c.Writer.User == "" {
+		return looksLikeKubernetes(r, s, c.Writer, changed) || len(p.Authors) == 0 && looksLikeOperator(s, c, changed)
+	}
+	return c.Writer.all(func(id Identity) bool {
+		if id.IsKubernetes() {
+			// A hand-written reference to no owner is a way to have something deleted.
+			_, tricked := s.blameWithin("metadata.ownerReferences")
+			return c.Op != OpDelete || id.User != GarbageCollector || !tricked
+		}
+		if limits, limited := p.limits(r, id); limited {
+			return covered(changed, limits)
+		}
+		return id.IsServiceAccount() && (p.isOperator(r, s, c, id) || covered(changed, finalizers))
+	})
+}
+
+// limits returns the fields that the config lets an identity write on a resource.
+func (p *Policy) limits(r Resource, id Identity) (limits field.Patterns, limited bool) {
+	for _, c := range p.Controllers {
+		if !c.is(id) {
+			continue
+		}
+		if limited = true; c.reaches(r) && (len(c.Kinds) == 0 || c.Kinds.Include(r.Kind)) {
+			limits = append(limits, c.Paths...)
+		}
+	}
+	return limits, limited
+}
+
+func (p *Policy) isOperator(r Resource, s *State, c *Change, id Identity) bool {
+	owner := s.Owner
+	if c.Op == OpCreate && s.Intent == nil {
+		if c.Owner != "" {
+			return true
+		}
+		owner = ""
+	}
+	return c.Writer.Subresource == "status" || s.Operator == id.User ||
+		p.Operators[Operator{id.User, r.Kind.String()}] || p.Operators[Operator{id.User, owner}]
+}
+
+// looksLikeOperator infers an operator's write from field managers alone.
+func looksLikeOperator(s *State, c *Change, changed []field.Difference) bool {
+	w := c.Writer
+	if w.Manager == "" || IsKubectl(w.Manager) || ByHand(w.Manager) || IsDeployTool(w.Manager) {
+		return false
+	}
+	firstCreation := c.Op == OpCreate && s.Intent == nil && c.Owner != ""
+	return firstCreation || w.WritesStatus || w.Manager == s.Operator || covered(changed, finalizers)
+}
+
+// covered reports whether something changed, and all of it within the patterns.
+func covered(changed []field.Difference, patterns field.Patterns) bool {
+	return len(changed) > 0 && !slices.ContainsFunc(changed, func(d field.Difference) bool { return !patterns.Cover(d.Path) })
+}
+
+// Glob reports whether s matches a pattern in which * stands for any text.
+func Glob(pattern, s string) bool {
+	parts := strings.Split(pattern, "*")
+	if len(parts) == 1 {
+		return pattern == s
+	}
+	s, ok := strings.CutPrefix(s, parts[0])
+	for _, part := range parts[1 : len(parts)-1] {
+		var found bool
+		_, s, found = strings.Cut(s, part)
+		ok = ok && found
+	}
+	return ok && strings.HasSuffix(s, parts[len(parts)-1])
+}
+
+func anyGlob(patterns []string, s string) bool {
+	return slices.ContainsFunc(patterns, func(pattern string) bool { return Glob(pattern, s) })
+}

@@ -1,0 +1,63 @@
+// Package drift is Plumbline's model, with no I/O: who counts as what kind of
+// writer, how a log of changes folds into intent, and how a drift lives and ends.
+package drift
+
+import "strings"
+
+// Kind is a type of object, as a cluster serves it.
+type Kind struct {
+	Group      string `json:"group,omitempty"`
+	Version    string `json:"version"`
+	Name       string `json:"name"`
+	Plural     string `json:"plural"`
+	Namespaced bool   `json:"namespaced,omitempty"`
+}
+
+// APIVersion returns the kind's group and version as a manifest spells them.
+func (k Kind) APIVersion() string { return strings.TrimPrefix(k.Group+"/"+k.Version, "/") }
+
+// String returns the kind with its group, as in Deployment.apps or Secret.
+func (k Kind) String() string { return strings.TrimSuffix(k.Name+"."+k.Group, ".") }
+
+// GroupResource returns the name that RBAC uses, as in deployments.apps.
+func (k Kind) GroupResource() string { return strings.TrimSuffix(k.Plural+"."+k.Group, ".") }
+
+// Resource is an object known by name. It outlives a delete and recreate.
+type Resource struct {
+	Cluster   string
+	Kind      Kind
+	Namespace string
+	Name      string
+}
+
+func (r Resource) String() string {
+	return r.Kind.Name + " " + strings.TrimPrefix(r.Namespace+"/"+r.Name, "/")
+}
+
+// Scope returns the namespace that the resource belongs to. A Namespace belongs to itself.
+func (r Resource) Scope() string {
+	if r.Kind.String() == "Namespace" {
+		return r.Name
+	}
+	return r.Namespace
+}
+
+// Target is where a resource's reality is read.
+type Target string
+
+// The targets.
+const (
+	TargetCluster Target = "cluster"
+	TargetS3      Target = "s3"
+)
+
+// Status sums up how a resource's target stands to its intent.
+type Status string
+
+// The statuses.
+const (
+	InSync     Status = "in-sync"
+	Drifted    Status = "drifted"
+	Converging Status = "converging"
+	Unread     Status = "unknown"
+)

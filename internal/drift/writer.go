@@ -1,0 +1,113 @@
+package drift
+
+import (
+	"slices"
+	"strings"
+)
+
+// Evidence is how an actor is known.
+type Evidence string
+
+// The kinds of evidence.
+const (
+	Admission  Evidence = "admission"
+	Inferred   Evidence = "inferred"
+	NoEvidence Evidence = "unknown"
+)
+
+// Identity is who the API server authenticated.
+type Identity struct {
+	User   string   `json:"user,omitempty"`
+	Groups []string `json:"groups,omitempty"`
+}
+
+// Writer is all that is known of who made a change, and how.
+type Writer struct {
+	// Identity is empty when no admission matched.
+	Identity
+	Manager     string   `json:"manager,omitempty"`
+	Subresource string   `json:"subresource,omitempty"`
+	Evidence    Evidence `json:"evidence"`
+	// Rivals sent the same write at the same time; which one was stored cannot be told.
+	Rivals []Identity `json:"rivals,omitempty"`
+	// WritesStatus means that managedFields shows this manager on the object's status too.
+	WritesStatus bool `json:"writesStatus,omitempty"`
+	// Self marks Plumbline registering its own webhook.
+	Self bool `json:"self,omitempty"`
+}
+
+// Actor is a writer as people are shown it.
+type Actor struct {
+	// Name is empty when nobody can be named.
+	Name     string   `json:"name"`
+	Tool     string   `json:"tool"`
+	Evidence Evidence `json:"evidence"`
+	Manager  string   `json:"manager,omitempty"`
+	Or       []string `json:"or,omitempty"`
+}
+
+// Actor returns how the writer is shown.
+func (w Writer) Actor() Actor {
+	actor := Actor{Name: w.User, Tool: w.Manager, Evidence: w.Evidence, Manager: w.Manager}
+	if IsKubectl(w.Manager) {
+		actor.Tool = "kubectl"
+	}
+	for _, rival := range w.Rivals {
+		actor.Or = append(actor.Or, rival.User)
+	}
+	return actor
+}
+
+// Contest records that another identity sent the same write.
+func (w *Writer) Contest(rival Identity) {
+	known := func(id Identity) bool { return id.User == rival.User }
+	if !known(w.Identity) && !slices.ContainsFunc(w.Rivals, known) {
+		w.Rivals = append(w.Rivals, rival)
+	}
+}
+
+func (w Writer) all(test func(Identity) bool) bool {
+	return test(w.Identity) && !slices.ContainsFunc(w.Rivals, func(id Identity) bool { return !test(id) })
+}
+
+// Field managers that mean something by their name.
+const (
+	OwnManager        = "plumbline"
+	ClientSideManager = "kubectl-client-side-apply"
+	replaceManager    = "kubectl-replace"
+)
+
+// IsKubectl reports whether a field manager is one of kubectl's.
+func IsKubectl(manager string) bool {
+	return manager == "kubectl" || strings.HasPrefix(manager, "kubectl-")
+}
+
+// ByHand reports whether updates under a field manager are a person's edits.
+// Plain "kubectl" is what kubectl scale leaves; the last three are dashboards.
+func ByHand(manager string) bool {
+	return slices.Contains([]string{
+		"kubectl", "kubectl-edit", "kubectl-patch", "kubectl-scale", "kubectl-set", "kubectl-label",
+		"kubectl-annotate", "kubectl-rollout", "kubectl-debug", "k9s", "Mozilla", "node-fetch",
+	}, manager)
+}
+
+// IsArgoCD reports whether a field manager is Argo CD's syncing controller.
+func IsArgoCD(manager string) bool {
+	return manager == "argocd-controller" || manager == "argocd-application-controller"
+}
+
+// IsDeployTool reports whether every write under a field manager declares.
+func IsDeployTool(manager string) bool {
+	return IsArgoCD(manager) || slices.ContainsFunc([]string{
+		"helm", "helm-controller", "kustomize-controller",
+		"pulumi-kubernetes*", "pulumi-resource-kubernetes", "Terraform", "terraform-provider-*", "HashiCorp",
+	}, func(tool string) bool { return Glob(tool, manager) })
+}
+
+// Declares reports whether a change was made in the manner of a deploy.
+func (c *Change) Declares() bool {
+	if c.Writer.Subresource != "" || c.Op != OpCreate && c.Op != OpUpdate {
+		return false
+	}
+	return c.Op == OpCreate || c.Assertion != nil || c.Writer.Manager == replaceManager || IsDeployTool(c.Writer.Manager)
+}

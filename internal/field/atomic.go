@@ -1,0 +1,96 @@
+package field
+
+import "slices"
+
+// followList moves the intent of an atomic list that had already drifted. The
+// writer's list becomes intent only if nothing of the drift is left in it.
+func followList(intent, before, after *Value) *Value {
+	if !stillDrifts(intent, before, after) {
+		return after
+	}
+	items := slices.Clone(intent.Items())
+	for _, gone := range without(before.items, after.items) {
+		i := slices.IndexFunc(items, func(item *Value) bool { return Equal(item, gone) })
+		if i < 0 {
+			// The writer edited a drifted item, and its part cannot be told from the rest.
+			return intent
+		}
+		items = slices.Delete(items, i, i+1)
+	}
+	return List(append(items, without(after.items, before.items)...)...)
+}
+
+func stillDrifts(intent, before, after *Value) bool {
+	if Equal(intent, after) {
+		return false
+	}
+	intended, was, is := scalarsOf(intent), scalarsOf(before), scalarsOf(after)
+	// A writer that kept any item built on the drifted list; it did not replace it.
+	builtOn := len(without(after.items, before.items)) < len(after.items)
+	onlyReordered := true
+	for s, n := range was {
+		if n > intended[s] && is[s] > intended[s] {
+			return true
+		}
+		onlyReordered = onlyReordered && n == intended[s]
+	}
+	for s, n := range intended {
+		if was[s] < n && is[s] < n && (builtOn || len(before.items) == len(after.items) && resembles(was, is)) {
+			return true
+		}
+		onlyReordered = onlyReordered && n == was[s]
+	}
+	return onlyReordered && builtOn
+}
+
+// resembles reports whether at least half of one list's scalars are in the other.
+func resembles(was, is map[scalar]int) bool {
+	kept := 0
+	for s := range was {
+		if is[s] > 0 {
+			kept++
+		}
+	}
+	return kept > 0 && 2*kept >= len(was)
+}
+
+// scalar is a leaf inside a list, known by its names and not by its position.
+type scalar struct {
+	path Path
+	kind kind
+	text string
+}
+
+func scalarsOf(list *Value) map[scalar]int {
+	counts := map[scalar]int{}
+	var visit func(path Path, v *Value)
+	visit = func(path Path, v *Value) {
+		if v.Len() == 0 {
+			counts[scalar{path, v.kind, v.text}]++
+		}
+		for i, child := range v.items {
+			if v.kind == object {
+				visit(path.Name(v.keys[i]), child)
+			} else {
+				visit(path, child)
+			}
+		}
+	}
+	for _, item := range list.Items() {
+		visit(Root, item)
+	}
+	return counts
+}
+
+// without returns the items of a that b does not match one for one.
+func without(a, b []*Value) []*Value {
+	matches := map[Digest]int{}
+	for _, item := range b {
+		matches[Sum(item)]++
+	}
+	return slices.DeleteFunc(slices.Clone(a), func(item *Value) bool {
+		sum := Sum(item)
+		matches[sum]--
+		return matches[sum] >= 0
+	})
+}

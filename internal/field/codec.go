@@ -1,0 +1,207 @@
+package field
+
+import (
+	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
+	"errors"
+	"fmt"
+	"io"
+
+	"github.com/go-json-experiment/json/jsontext"
+)
+
+// Parse reads one JSON document. Numbers keep their spelling, so none is rounded.
+func Parse(data []byte) (*Value, error) {
+	d := jsontext.NewDecoder(bytes.NewBuffer(data), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+	v, err := decode(d)
+	if err != nil {
+		// The decoder's own message quotes the input, which may be a secret.
+		return nil, fmt.Errorf("invalid JSON near byte %d", d.InputOffset())
+	}
+	if _, err := d.ReadToken(); !errors.Is(err, io.EOF) {
+		return nil, errors.New("invalid JSON: text follows the document")
+	}
+	return v, nil
+}
+
+func decode(d *jsontext.Decoder) (*Value, error) {
+	token, err := d.ReadToken()
+	if err != nil {
+		return nil, err
+	}
+	switch token.Kind() {
+	case '"':
+		return String(token.String()), nil
+	case '{':
+		return decodeObject(d)
+	case '[':
+		list := List()
+		for d.PeekKind() != ']' {
+			item, err := decode(d)
+			if err != nil {
+				return nil, err
+			}
+			list.items = append(list.items, item)
+		}
+		_, err = d.ReadToken()
+		return list, err
+	default:
+		return &Value{kind: literal, text: token.String()}, nil
+	}
+}
+
+func decodeObject(d *jsontext.Decoder) (*Value, error) {
+	members := map[string]*Value{}
+	for d.PeekKind() != '}' {
+		token, err := d.ReadToken()
+		if err != nil {
+			return nil, err
+		}
+		name := token.String()
+		if members[name], err = decode(d); err != nil {
+			return nil, err
+		}
+	}
+	_, err := d.ReadToken()
+	return Object(members), err
+}
+
+// JSON returns v as an ordinary document, with a placeholder for each stand-in.
+func (v *Value) JSON() []byte { return v.appendJSON(nil, false) }
+
+// String implements fmt.Stringer without revealing a hash.
+func (v *Value) String() string { return string(v.JSON()) }
+
+// Every array in the stored form starts with a tag, so no text that a user
+// writes can pose as a hash.
+var tags = map[kind]string{atomic: "l", keyed: "k", hashed: "h", unknown: "?", emptied: "e"}
+
+var placeholders = map[kind]string{absent: `null`, hashed: `"(sensitive)"`, unknown: `"(unknown)"`, emptied: `null`}
+
+func (v *Value) appendJSON(out []byte, tagged bool) []byte {
+	switch k := v.is(); {
+	case k == literal:
+		return append(out, v.text...)
+	case k == text:
+		return appendQuoted(out, v.text)
+	case k == object:
+		out = append(out, '{')
+		for name, member := range v.Children() {
+			if tagged || member.kind != emptied {
+				out = append(appendQuoted(appendComma(out), name), ':')
+				out = member.appendJSON(out, tagged)
+			}
+		}
+		return append(out, '}')
+	case k == absent || !tagged && !v.isList():
+		return append(out, placeholders[k]...)
+	}
+	out = append(out, '[')
+	if tagged {
+		out = appendQuoted(out, tags[v.kind]+v.text)
+	}
+	for _, item := range v.items {
+		out = item.appendJSON(appendComma(out), tagged)
+	}
+	return append(out, ']')
+}
+
+func appendComma(out []byte) []byte {
+	if last := out[len(out)-1]; last == '{' || last == '[' {
+		return out
+	}
+	return append(out, ',')
+}
+
+func appendQuoted(out []byte, s string) []byte {
+	out, _ = jsontext.AppendQuote(out, s) // it fails only to say that it replaced invalid UTF-8
+	return out
+}
+
+// MarshalJSON writes the stored form, which keeps keys and stand-ins.
+func (v *Value) MarshalJSON() ([]byte, error) {
+	if v.IsNull() { // a bare null would come back as an absent value
+		return []byte(`["n"]`), nil
+	}
+	return v.appendJSON(nil, true), nil
+}
+
+// UnmarshalJSON reads the stored form.
+func (v *Value) UnmarshalJSON(data []byte) error {
+	stored, err := Parse(data)
+	if err != nil {
+		return err
+	}
+	*v = *untag(stored, &err)
+	return err
+}
+
+func untag(stored *Value, failure *error) *Value {
+	for i, child := range stored.items {
+		stored.items[i] = untag(child, failure)
+	}
+	if stored.kind != atomic {
+		return stored
+	}
+	if stored.Len() > 0 && stored.items[0].Text() != "" {
+		tag := stored.items[0].text
+		for k, letter := range tags {
+			if tag[:1] == letter {
+				v := &Value{kind: k, text: tag[1:], items: stored.items[1:]}
+				if k == keyed {
+					return keyList(v, v.KeyNames())
+				}
+				return v
+			}
+		}
+		if tag == "n" {
+			return &Value{kind: literal, text: "null"}
+		}
+	}
+	*failure = errors.New("a stored value has an unknown tag")
+	return stored
+}
+
+// Digest identifies a document's content, however its lists are keyed.
+type Digest [16]byte
+
+// Sum returns the digest of a sequence of documents.
+func Sum(values ...*Value) Digest {
+	var buffer []byte
+	for _, v := range values {
+		buffer = v.appendCanonical(buffer)
+	}
+	sum := sha256.Sum256(buffer)
+	return Digest(sum[:len(Digest{})])
+}
+
+func (v *Value) appendCanonical(out []byte) []byte {
+	switch {
+	case v.isList():
+		out = append(out, byte(atomic))
+	case v != nil:
+		out = appendQuoted(append(out, byte(v.kind)), v.text)
+	}
+	for i, child := range v.Items() {
+		if v.kind == object {
+			out = appendQuoted(out, v.keys[i])
+		}
+		out = child.appendCanonical(out)
+	}
+	return append(out, byte(absent))
+}
+
+func (d Digest) String() string { return hex.EncodeToString(d[:]) }
+
+// MarshalText writes the digest in hex.
+func (d Digest) MarshalText() ([]byte, error) { return []byte(d.String()), nil }
+
+// UnmarshalText reads a digest in hex.
+func (d *Digest) UnmarshalText(encoded []byte) error {
+	if len(encoded) != hex.EncodedLen(len(d)) {
+		return fmt.Errorf("digest %q has the wrong length", encoded)
+	}
+	_, err := hex.Decode(d[:], encoded)
+	return err
+}

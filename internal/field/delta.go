@@ -1,0 +1,68 @@
+package field
+
+import (
+	"maps"
+	"slices"
+)
+
+// Delta turns one document into another exactly, order and keys included.
+// A nil Delta changes nothing, and an empty one removes the value.
+type Delta struct {
+	Set   *Value            `json:"set,omitempty"`
+	Under map[string]*Delta `json:"under,omitempty"`
+	// Order is a keyed list's new sequence, when that changed.
+	Order []string `json:"order,omitempty"`
+}
+
+// Between returns the delta that turns from into to.
+func Between(from, to *Value) *Delta {
+	if from == to {
+		return nil
+	}
+	if from == nil || to.Len() == 0 || alike(from, to) == nil {
+		if from.is() == to.is() && from.text == to.text && Equal(from, to) {
+			return nil
+		}
+		return &Delta{Set: to}
+	}
+	d := &Delta{Under: map[string]*Delta{}}
+	fromChild, toChild := from.lookup(), to.lookup()
+	for _, key := range union(to, from, to) {
+		if under := Between(fromChild(key), toChild(key)); under != nil {
+			d.Under[key] = under
+		}
+	}
+	if to.kind == keyed && !slices.Equal(from.keys, to.keys) {
+		d.Order = to.keys
+	}
+	if len(d.Under) == 0 && d.Order == nil {
+		return nil
+	}
+	return d
+}
+
+// Apply returns v changed by the delta.
+func (d *Delta) Apply(v *Value) *Value {
+	if d == nil {
+		return v
+	}
+	if len(d.Under) == 0 && d.Order == nil {
+		return d.Set
+	}
+	children := maps.Collect(v.Children())
+	for key, under := range d.Under {
+		children[key] = under.Apply(children[key])
+	}
+	if v.is() != keyed {
+		return Object(children)
+	}
+	order := d.Order
+	if order == nil {
+		order = v.keys
+	}
+	out := &Value{kind: keyed, text: v.text}
+	for _, key := range order {
+		out.add(key, children[key])
+	}
+	return out
+}

@@ -1,0 +1,118 @@
+package field
+
+import (
+	"fmt"
+	"strconv"
+	"strings"
+)
+
+// Shape is the part of a schema that decides how a document is addressed.
+// A nil Shape compares objects by member and lists whole.
+type Shape struct {
+	Members map[string]*Shape
+	// Element is the shape of a list's items, or of a free-form map's values.
+	Element *Shape
+	// Keyed lists identify their items by Keys, sorted; without Keys, by value.
+	Keyed bool
+	Keys  []string
+	// Atomic objects are owned as a whole by whoever applies them.
+	Atomic  bool
+	Default *Value
+}
+
+// Child returns the shape of a member or an item.
+func (s *Shape) Child(key string) *Shape {
+	if s == nil {
+		return nil
+	}
+	if member, ok := s.Members[key]; ok {
+		return member
+	}
+	return s.Element
+}
+
+// Key returns v with the lists that the shape keys made keyed.
+func (s *Shape) Key(v *Value) *Value {
+	if s == nil || v.isList() && !s.Keyed {
+		return v
+	}
+	v = v.Map(func(key string, child *Value) *Value { return s.Child(key).Key(child) })
+	if !v.isList() {
+		return v
+	}
+	// A manifest may leave out a key that has a default, such as a port's protocol.
+	return keyList(v.Map(func(_ string, item *Value) *Value {
+		for _, name := range s.Keys {
+			if key := s.Element.Child(name); key != nil && item.IsObject() && item.Get(name) == nil {
+				item = item.With(key.Default, name)
+			}
+		}
+		return item
+	}), s.Keys)
+}
+
+func keyList(list *Value, names []string) *Value {
+	out := &Value{kind: keyed, text: strings.Join(names, ",")}
+	seen := make(map[string]int, list.Len())
+	for _, item := range list.items {
+		selector := Selector(item, names)
+		// The API server stores some duplicates, such as two env entries of one name.
+		if seen[selector]++; seen[selector] > 1 {
+			selector = fmt.Sprintf("%s,#%d]", selector[:len(selector)-1], seen[selector])
+		}
+		out.add(selector, item)
+	}
+	return out
+}
+
+// KeyNames returns the members that identify the items of a keyed list.
+func (v *Value) KeyNames() []string {
+	if v.is() != keyed || v.text == "" {
+		return nil
+	}
+	return strings.Split(v.text, ",")
+}
+
+// Selector returns an item's step in a path: [name=api], or [=value] without names.
+func Selector(item *Value, names []string) string {
+	if len(names) == 0 {
+		return "[" + keyTerm("", item) + "]"
+	}
+	terms := make([]string, 0, len(names))
+	for _, name := range names {
+		if member := item.Get(name); member != nil {
+			terms = append(terms, keyTerm(name, member))
+		}
+	}
+	return "[" + strings.Join(terms, ",") + "]"
+}
+
+func keyTerm(name string, v *Value) string {
+	spelling := v.text
+	if v.kind != text && v.kind != literal {
+		spelling = Sum(v).String()[:12]
+	}
+	if !plain(spelling, "_-./:@") {
+		spelling = strconv.Quote(spelling)
+	}
+	return name + "=" + spelling
+}
+
+// Conform returns v with its lists keyed as model's are, so that a schema
+// that changes its keys does not make old and new paths incomparable.
+func Conform(v, model *Value) *Value {
+	if v == model || v == nil || model == nil {
+		return v
+	}
+	if v.isList() && model.isList() && (v.kind != model.kind || v.text != model.text) {
+		if model.kind == atomic {
+			return List(v.items...)
+		}
+		v = keyList(v, model.KeyNames())
+	}
+	if alike(v, model) == nil {
+		return v
+	}
+	modelChild := model.lookup()
+	return v.Map(func(key string, child *Value) *Value { return Conform(child, modelChild(key)) })
+}

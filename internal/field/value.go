@@ -1,0 +1,236 @@
+// Package field holds JSON documents as immutable trees whose list items are
+// addressed by key, and the comparisons and merges that work on them.
+// A nil *Value is an absent field, and every function accepts one.
+package field
+
+import (
+	"iter"
+	"maps"
+	"slices"
+)
+
+type kind uint8
+
+const (
+	absent  kind = iota
+	literal      // a number, boolean or null, kept as it was spelled
+	text
+	object
+	atomic // a list that is compared whole
+	keyed  // a list whose items have identities
+	hashed // stands in for a sensitive value
+	// unknown stands in for an intended value that nobody recorded.
+	unknown
+	// emptied is a container that a merge left without children. Some kinds
+	// store that as {} and others drop it, so it matches both.
+	emptied
+)
+
+// Value is one node of a document.
+type Value struct {
+	kind kind
+	// text is a scalar's content, a hash, or a keyed list's key names.
+	text string
+	// keys are an object's sorted names, or a keyed list's selectors in order.
+	keys  []string
+	items []*Value
+}
+
+// String returns a JSON string.
+func String(s string) *Value { return &Value{kind: text, text: s} }
+
+// Hash returns the stand-in for a sensitive value.
+func Hash(hash string) *Value { return &Value{kind: hashed, text: hash} }
+
+// Unknown returns the stand-in for a value that was never seen.
+func Unknown() *Value { return &Value{kind: unknown} }
+
+// Object returns a JSON object of the members that are present.
+func Object(members map[string]*Value) *Value {
+	v := &Value{kind: object}
+	for _, name := range slices.Sorted(maps.Keys(members)) {
+		v.add(name, members[name])
+	}
+	return v
+}
+
+// List returns an atomic list.
+func List(items ...*Value) *Value { return &Value{kind: atomic, items: items} }
+
+func (v *Value) add(key string, child *Value) {
+	if child != nil {
+		v.keys, v.items = append(v.keys, key), append(v.items, child)
+	}
+}
+
+func (v *Value) is() kind {
+	if v == nil {
+		return absent
+	}
+	return v.kind
+}
+
+func (v *Value) isContainer() bool { return v.is() == object || v.is() == keyed }
+func (v *Value) isList() bool      { return v.is() == atomic || v.is() == keyed }
+
+// solid treats an emptied container as absent.
+func (v *Value) solid() *Value {
+	if v.is() == emptied {
+		return nil
+	}
+	return v
+}
+
+// IsObject reports whether v is a JSON object.
+func (v *Value) IsObject() bool { return v.is() == object }
+
+// IsNull reports whether v is JSON's null.
+func (v *Value) IsNull() bool { return v.is() == literal && v.text == "null" }
+
+// Text returns a string's content or a literal's spelling, and "" for the rest.
+func (v *Value) Text() string {
+	if v.is() == text || v.is() == literal {
+		return v.text
+	}
+	return ""
+}
+
+// Len returns the number of members or items.
+func (v *Value) Len() int { return len(v.Items()) }
+
+// Items returns a list's items or an object's values. Callers must not change it.
+func (v *Value) Items() []*Value {
+	if v == nil {
+		return nil
+	}
+	return v.items
+}
+
+func (v *Value) order() []string {
+	if v == nil {
+		return nil
+	}
+	return v.keys
+}
+
+// Children yields an object's members by name, or a keyed list's items by selector.
+func (v *Value) Children() iter.Seq2[string, *Value] {
+	return func(yield func(string, *Value) bool) {
+		for i, key := range v.order() {
+			if !yield(key, v.items[i]) {
+				return
+			}
+		}
+	}
+}
+
+// Get descends by names and selectors.
+func (v *Value) Get(keys ...string) *Value {
+	for _, key := range keys {
+		i, found := -1, false
+		if v.is() == object {
+			i, found = slices.BinarySearch(v.keys, key)
+		} else if v.is() == keyed {
+			i = slices.Index(v.keys, key)
+			found = i >= 0
+		}
+		if !found {
+			return nil
+		}
+		v = v.items[i]
+	}
+	return v
+}
+
+// At returns the value at a path.
+func (v *Value) At(path Path) *Value { return v.Get(path.keys()...) }
+
+// With returns the object v with the member at names set, or removed for nil.
+func (v *Value) With(member *Value, names ...string) *Value {
+	if len(names) == 0 {
+		return member
+	}
+	if member == nil && v.Get(names...) == nil {
+		return v
+	}
+	members := maps.Collect(v.Children())
+	members[names[0]] = v.Get(names[0]).With(member, names[1:]...)
+	return Object(members)
+}
+
+// Map returns v with each child replaced by what f returns; nil removes it.
+// The items of an atomic list have no key.
+func (v *Value) Map(f func(key string, child *Value) *Value) *Value {
+	if v.Len() == 0 {
+		return v
+	}
+	out := &Value{kind: v.kind, text: v.text, items: make([]*Value, 0, len(v.items))}
+	for i, child := range v.items {
+		if v.kind != atomic {
+			out.add(v.keys[i], f(v.keys[i], child))
+		} else if item := f("", child); item != nil {
+			out.items = append(out.items, item)
+		}
+	}
+	return out
+}
+
+func (v *Value) holds(k kind) bool {
+	return v.is() == k || slices.ContainsFunc(v.Items(), func(item *Value) bool { return item.holds(k) })
+}
+
+// Sensitive reports whether any part of v is a hash.
+func (v *Value) Sensitive() bool { return v.holds(hashed) }
+
+// HasUnknown reports whether any part of v was never seen.
+func (v *Value) HasUnknown() bool { return v.holds(unknown) }
+
+// ReplaceHashes returns v with every hash replaced by what f returns for it.
+func (v *Value) ReplaceHashes(f func(hash string) *Value) *Value {
+	if v.is() == hashed {
+		return f(v.text)
+	}
+	return v.Map(func(_ string, child *Value) *Value { return child.ReplaceHashes(f) })
+}
+
+// Equal reports whether a and b are the same document, however their lists are keyed.
+func Equal(a, b *Value) bool {
+	switch {
+	case a == b:
+		return true
+	case a.isList() && b.isList():
+		return slices.EqualFunc(a.items, b.items, Equal)
+	case a.is() != b.is():
+		return false
+	}
+	return a.text == b.text && slices.Equal(a.keys, b.keys) && slices.EqualFunc(a.items, b.items, Equal)
+}
+
+// lookup finds v's children in better than linear time.
+func (v *Value) lookup() func(key string) *Value {
+	const worthIndexing = 16
+	if v.is() != keyed || v.Len() < worthIndexing {
+		return func(key string) *Value { return v.Get(key) }
+	}
+	index := maps.Collect(v.Children())
+	return func(key string) *Value { return index[key] }
+}
+
+// alike returns a container among values if all that are present are
+// containers of its sort, so that their children can be paired by key.
+func alike(values ...*Value) *Value {
+	var model *Value
+	for _, v := range values {
+		switch {
+		case v == nil:
+		case !v.isContainer(), model != nil && (v.kind != model.kind || v.text != model.text):
+			return nil
+		default:
+			model = v
+		}
+	}
+	return model
+}
+
+// IsKeyed reports whether v is a list whose items have selectors.
+func (v *Value) IsKeyed() bool { return v.is() == keyed }

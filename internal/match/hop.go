@@ -1,0 +1,153 @@
+package match
+
+import (
+	"slices"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/field"
+	"plumbline.dev/plumbline/internal/snapshot"
+)
+
+// hop explains the way from the last version to the next one known to have been stored.
+func (e *explainer) hop(next *snapshot.Snapshot, event bool) {
+	defer e.arrive(next)
+	if next.Digest == e.Last.Digest {
+		return
+	}
+	changed := e.changes(next)
+	change := drift.Change{Op: drift.OpUpdate, Write: drift.Write{
+		UID: next.UID, From: e.Last.ResourceVersion, To: next.ResourceVersion, Result: next.Digest,
+	}}
+	if event && e.Previous != "" {
+		change.Write.From = e.Previous
+	}
+	pool := e.pool(drift.OpUpdate, next.ResourceVersion, event)
+	if exact := where(pool, func(c *Candidate) bool { return e.fits(c, next, changed, event) }); len(exact) > 0 {
+		c := winner(exact)
+		change.At, change.Writer = c.At, c.Writer
+		if change.Writer.Manager == "" {
+			change.Writer.Manager = writerOf(e.Last, next, changed).Name
+		}
+		change.Assertion = e.assertion(change.Writer, e.Last, next, changed)
+		e.emit(change, next.Content)
+		return
+	}
+	if unwritten(e.Last, next, changed) {
+		e.emit(drift.Change{Op: drift.OpDefault, Writer: drift.Writer{Evidence: drift.Inferred}}, next.Content)
+		return
+	}
+	if event {
+		if applied := e.inferWrite(&change, next, changed); applied || !field.Equal(e.reality, next.Content) {
+			e.emit(change, next.Content)
+			e.Unmatched = true
+		}
+		return
+	}
+	for _, c := range slices.Backward(pool) {
+		e.creditPart(c, next)
+	}
+	e.inferWrites(change, next)
+}
+
+// changes lists what is left to explain on the way to next.
+func (e *explainer) changes(next *snapshot.Snapshot) []field.Difference {
+	return field.Diff(field.Conform(e.reality, next.Content), next.Content)
+}
+
+// fits reports whether a candidate accounts for the whole of a hop.
+func (e *explainer) fits(c *Candidate, next *snapshot.Snapshot, changed []field.Difference, event bool) bool {
+	switch {
+	case c.Sets != nil:
+		own := c.sets(changed)
+		return len(own) == 1 && c.couldOwn(next, own[0]) && (len(changed) == 1 || event && c.Writer.Subresource == "binding")
+	case e.comparable(c.New):
+		// Content alone would do, but for a rival's write that was refused: managers tell those apart.
+		return c.New.Digest == next.Digest || field.Equal(c.New.Content, next.Content) && len(changed) > 0 && sameManagers(c.New, next)
+	}
+	// In another API version the content cannot be compared, but the version replaced can.
+	return event && sameManagers(c.New, next)
+}
+
+func sameManagers(a, b *snapshot.Snapshot) bool {
+	return slices.EqualFunc(mainManagers(a), mainManagers(b), func(x, y snapshot.Manager) bool {
+		return x.Name == y.Name && x.Apply == y.Apply
+	})
+}
+
+// creditPart gives a candidate its own changes, if they all hold in next and
+// managedFields does not name someone else. Other writes went unheard around it,
+// so the match is weaker, and says so.
+func (e *explainer) creditPart(c Candidate, next *snapshot.Snapshot) {
+	left := e.changes(next)
+	var own []field.Difference
+	if c.Sets != nil {
+		own = c.sets(left)
+	} else if e.comparable(c.New) {
+		own = field.Diff(c.Old.Content, c.New.Content)
+	}
+	holds := func(d field.Difference) bool {
+		return c.couldOwn(next, d) && (c.Sets != nil || d.Same(c.New.Content, next.Content) && !d.Same(e.reality, next.Content))
+	}
+	if len(own) == 0 || slices.ContainsFunc(own, func(d field.Difference) bool { return !holds(d) }) {
+		return
+	}
+	writer := c.Writer
+	if writer.Manager == "" {
+		writer.Manager = owner(next, own[0]).Name
+	}
+	if c.Sets == nil {
+		writer.Evidence = drift.Inferred
+	}
+	e.emit(drift.Change{At: c.At, Op: drift.OpUpdate, Writer: writer}, e.take(next, own))
+}
+
+// couldOwn reports whether managedFields allows that the candidate wrote a field.
+func (c *Candidate) couldOwn(s *snapshot.Snapshot, d field.Difference) bool {
+	m := owner(s, d)
+	return m.Name == "" || m.Subresource == c.Writer.Subresource && (c.Writer.Manager == "" || m.Name == c.Writer.Manager)
+}
+
+func (e *explainer) take(next *snapshot.Snapshot, part []field.Difference) *field.Value {
+	return field.Take(field.Conform(e.reality, next.Content), next.Content, field.Places(part))
+}
+
+// unwritten reports whether a difference appeared with no write, as a new default does.
+// A write that adds a field owns it, so it would show in managedFields.
+func unwritten(last, next *snapshot.Snapshot, changed []field.Difference) bool {
+	if last.ResourceVersion == next.ResourceVersion {
+		return true
+	}
+	untouched := last.Generation == next.Generation && last.LastAppliedSum == next.LastAppliedSum && len(next.Managers) > 0 &&
+		slices.EqualFunc(mainManagers(last), mainManagers(next), func(a, b snapshot.Manager) bool { return a.Sum == b.Sum && a.Time.Equal(b.Time) })
+	return untouched && !slices.ContainsFunc(changed, func(d field.Difference) bool {
+		filledIn := d.From == nil && owner(next, d).Name == ""
+		return !filledIn && !(d.From.IsNull() && d.To == nil)
+	})
+}
+
+// assertion returns what a write asserted, with the defaults that go with it.
+func (e *explainer) assertion(w drift.Writer, last, next *snapshot.Snapshot, changed []field.Difference) *drift.Assertion {
+	a := asserted(w, last, next, changed)
+	if a != nil {
+		a.Defaults = snapshot.Defaults(e.Resource.Kind, next.Content, e.Shape, a.Paths)
+	}
+	return a
+}
+
+// asserted returns the paths that a write named if it was an apply, which no review says outright.
+func asserted(w drift.Writer, last, next *snapshot.Snapshot, changed []field.Difference) *drift.Assertion {
+	if w.Subresource != "" || w.Manager == "" {
+		return nil
+	}
+	applied, applies := next.Entry(snapshot.Manager{Name: w.Manager, Apply: true})
+	updated, _ := next.Entry(snapshot.Manager{Name: w.Manager})
+	if applies && !slices.ContainsFunc(changed, func(d field.Difference) bool { return owns(updated, d) }) {
+		return &drift.Assertion{Paths: applied.Fields, ServerSide: true}
+	}
+	// kubectl replace and edit can rewrite the annotation too, from the live object.
+	rewroteManifest := last.LastAppliedSum != next.LastAppliedSum && !drift.IsKubectl(w.Manager) && !drift.ByHand(w.Manager)
+	if next.LastApplied != nil && (w.Manager == drift.ClientSideManager || drift.IsArgoCD(w.Manager) || rewroteManifest) {
+		return &drift.Assertion{Paths: field.PathsOf(next.LastApplied)}
+	}
+	return nil
+}

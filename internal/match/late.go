@@ -1,0 +1,72 @@
+package match
+
+import (
+	"slices"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/field"
+)
+
+// Amend gives the changes in a log the writers of admissions that arrived after
+// they were judged, and returns those that it amended.
+func Amend(log []drift.Change, late []Candidate, o Observation) []*drift.Change {
+	e := newExplainer(Known{Candidates: late}, o)
+	var amended []*drift.Change
+	for i := range log {
+		change := &log[i]
+		before := e.reality
+		e.reality = change.Delta.Apply(before)
+		if change.Write.UID == "" || change.Cause != nil {
+			continue
+		}
+		changed := field.Diff(field.Conform(before, e.reality), e.reality)
+		if same := where(e.candidates, func(c *Candidate) bool { return made(c, change, changed) }); len(same) > 0 && e.amend(change, winner(same), changed) {
+			amended = append(amended, change)
+		}
+	}
+	return amended
+}
+
+func made(c *Candidate, change *drift.Change, changed []field.Difference) bool {
+	w := change.Write
+	switch {
+	case c.Op == drift.OpCreate:
+		return c.UID == w.UID && (change.Op == drift.OpCreate || change.Op == drift.OpBaseline) && storedAs(c.New.Content, changed[0].To)
+	case c.Op != change.Op || c.Replaces == "" || !c.within(w.UID, w.From, w.To) || c.NoOp() || c.ShowsOperator():
+		return false
+	case c.Op == drift.OpDelete:
+		return true
+	case c.Sets != nil:
+		return len(changed) == 1 && len(c.sets(changed)) == 1
+	}
+	return c.New.Digest == w.Result
+}
+
+// storedAs reports whether a create accounts for all that was first seen, and
+// so hides no later edit. It allows for the labels that a Job gains in storage.
+func storedAs(admitted, stored *field.Value) bool {
+	return !slices.ContainsFunc(field.Diff(admitted, stored), func(d field.Difference) bool {
+		return admitted.Get("metadata", "labels") != nil || !d.Path.Within("metadata.labels") ||
+			!field.Equal(d.To, stored.Get("spec", "template", "metadata", "labels", d.Path.Last()))
+	})
+}
+
+func (e *explainer) amend(change *drift.Change, c Candidate, changed []field.Difference) bool {
+	if change.Writer.Evidence == drift.Admission {
+		rivals := len(change.Writer.Rivals)
+		if c.At.Sub(change.At).Abs() < requestTimeout {
+			change.Writer.Contest(c.Writer.Identity)
+		}
+		return len(change.Writer.Rivals) > rivals
+	}
+	if c.Writer.Manager == "" {
+		c.Writer.Manager = change.Writer.Manager
+	}
+	change.Writer, change.At = c.Writer, c.At
+	if c.Op == drift.OpCreate {
+		change.Op = drift.OpCreate
+	} else if c.Op == drift.OpUpdate && c.Sets == nil {
+		change.Assertion = e.assertion(c.Writer, c.Old, c.New, changed)
+	}
+	return true
+}

@@ -1,0 +1,94 @@
+package snapshot
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+	"time"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/field"
+)
+
+// Manager is an entry of managedFields.
+type Manager struct {
+	Name        string    `json:"name"`
+	Apply       bool      `json:"apply,omitempty"`
+	Subresource string    `json:"subresource,omitempty"`
+	Time        time.Time `json:"time,omitzero"`
+	Fields      field.Set `json:"fields,omitempty"`
+	// Sum is the digest of Fields.
+	Sum field.Digest `json:"sum"`
+}
+
+func (m Manager) id() string {
+	if m.Apply {
+		return m.Name + "/" + m.Subresource + "/apply"
+	}
+	return m.Name + "/" + m.Subresource
+}
+
+// Entry returns the snapshot's entry with the same name, operation and subresource as like.
+func (s *Snapshot) Entry(like Manager) (Manager, bool) {
+	i := slices.IndexFunc(s.Managers, func(m Manager) bool { return m.id() == like.id() })
+	if i < 0 {
+		return Manager{}, false
+	}
+	return s.Managers[i], true
+}
+
+func readManagers(kind drift.Kind, entries, content *field.Value) []Manager {
+	var managers []Manager
+	sensitive := content.Sensitive()
+	for _, entry := range entries.Items() {
+		fields := pathsOfFieldsV1(entry.Get("fieldsV1"))
+		delete(fields, "status")
+		if isSecret(kind) && fields["stringData"] != nil {
+			fields["data"] = fields["data"].Union(fields["stringData"])
+			delete(fields, "stringData")
+		}
+		if sensitive {
+			fields = fields.Outside(content)
+		}
+		managers = append(managers, Manager{
+			Name:        entry.Get("manager").Text(),
+			Apply:       entry.Get("operation").Text() == "Apply",
+			Subresource: entry.Get("subresource").Text(),
+			Time:        parseTime(entry.Get("time")),
+			Fields:      fields,
+			Sum:         field.Sum(fields.Value()),
+		})
+	}
+	slices.SortStableFunc(managers, func(a, b Manager) int { return cmp.Compare(a.id(), b.id()) })
+	return managers
+}
+
+func pathsOfFieldsV1(fields *field.Value) field.Set {
+	set := field.Set{}
+	for element, under := range fields.Children() {
+		if key, ok := KeyOfElement(element); ok {
+			set[key] = pathsOfFieldsV1(under)
+		}
+	}
+	return set
+}
+
+// KeyOfElement translates a step of managedFields, such as f:spec or
+// k:{"name":"api"}, into a name or a selector.
+func KeyOfElement(element string) (key string, ok bool) {
+	sort, rest, _ := strings.Cut(element, ":")
+	if sort == "f" {
+		return rest, true
+	}
+	item, err := field.Parse([]byte(rest))
+	if err != nil || sort != "k" && sort != "v" {
+		return "", false
+	}
+	var names []string
+	if sort == "k" {
+		for name := range item.Children() {
+			names = append(names, name)
+		}
+	}
+	return field.Selector(item, names), true
+}

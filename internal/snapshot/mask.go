@@ -1,0 +1,102 @@
+package snapshot
+
+import (
+	"encoding/base64"
+	"slices"
+	"strings"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/field"
+	"plumbline.dev/plumbline/internal/keyring"
+)
+
+// Masker takes snapshots of one cluster's objects, and decides what in them is sensitive.
+type Masker struct {
+	Cluster string
+	Ring    *keyring.Ring
+	// Seal keeps sensitive values, sealed, beside their hashes.
+	Seal      bool
+	Sensitive []Sensitive
+}
+
+// Sensitive marks fields of some kinds to be treated as a Secret's values are.
+type Sensitive struct {
+	Kinds drift.Kinds `yaml:"kinds"`
+	// Name narrows the entry to one object.
+	Name  string         `yaml:"name"`
+	Paths field.Patterns `yaml:"paths"`
+}
+
+func isSecret(kind drift.Kind) bool { return kind.String() == "Secret" }
+
+var secretValues = field.MustPatterns("data", "stringData")
+
+// copyAnnotations are where deploy tools other than kubectl keep the manifest.
+var copyAnnotations = []string{"kapp.k14s.io/original", "objectset.rio.cattle.io/applied", "banzaicloud.com/last-applied", "openshift.io/token-secret.value"}
+
+func (m *Masker) mask(kind drift.Kind, s *Snapshot, content *field.Value, keep func(hash string, value *field.Value)) *field.Value {
+	var patterns field.Patterns
+	if isSecret(kind) {
+		patterns = secretValues
+	}
+	for _, entry := range m.Sensitive {
+		if entry.Kinds.Include(kind) && (entry.Name == "" || drift.Glob(entry.Name, s.Name)) {
+			patterns = slices.Concat(patterns, entry.Paths)
+		}
+	}
+	if len(patterns) == 0 {
+		return content
+	}
+	scope := strings.Join([]string{m.Cluster, kind.String(), s.Namespace, s.Name}, "/")
+	plain := map[string]*field.Value{}
+	var hide func(v *field.Value) *field.Value
+	hide = func(v *field.Value) *field.Value {
+		if v.IsObject() { // people may see which key changed
+			return v.Map(func(_ string, member *field.Value) *field.Value { return hide(member) })
+		}
+		v = v.ReplaceHashes(func(hash string) *field.Value { return plain[hash] }) // patterns may overlap
+		hash := m.Ring.Hash(scope, v.JSON())
+		plain[hash] = v
+		keep(hash, v)
+		return field.Hash(hash)
+	}
+	content = patterns.Rewrite(content, hide)
+	annotations := content.Get("metadata", "annotations").Map(func(name string, v *field.Value) *field.Value {
+		if slices.Contains(copyAnnotations, name) || strings.HasPrefix(strings.TrimSpace(v.Text()), "{") {
+			return hide(v)
+		}
+		return v
+	})
+	return content.With(annotations, "metadata", "annotations")
+}
+
+// Values returns the sensitive values of an object that was just read, by their hashes.
+func (m *Masker) Values(kind drift.Kind, s *Snapshot, object *field.Value) map[string]*field.Value {
+	values := map[string]*field.Value{}
+	m.mask(kind, s, compared(object), func(hash string, value *field.Value) { values[hash] = value })
+	return values
+}
+
+// Open returns a value that was sealed in a snapshot.
+func (m *Masker) Open(hash string, sealed []byte) (*field.Value, error) {
+	plain, err := m.Ring.Open(hash, sealed)
+	if err != nil {
+		return nil, err
+	}
+	return field.Parse(plain)
+}
+
+// foldStringData does to a Secret's manifest what the API server does.
+func foldStringData(kind drift.Kind, manifest *field.Value) *field.Value {
+	if !isSecret(kind) || manifest.Get("stringData") == nil {
+		return manifest
+	}
+	data := map[string]*field.Value{}
+	for key, value := range manifest.Get("data").Children() {
+		data[key] = value
+	}
+	for key, value := range manifest.Get("stringData").Children() {
+		data[key] = field.String(base64.StdEncoding.EncodeToString([]byte(value.Text())))
+	}
+	return manifest.With(nil, "stringData").With(field.Object(data), "data")
+}

@@ -1,0 +1,57 @@
+package snapshot
+
+import (
+	"slices"
+
+	"plumbline.dev/plumbline/internal/drift"
+)
+
+// Scope decides which kinds are watched.
+type Scope struct {
+	// Exclude leaves more kinds out. Include brings back kinds that are left out by default.
+	Exclude drift.Kinds `yaml:"exclude"`
+	Include drift.Kinds `yaml:"include"`
+}
+
+// Churn lists the kinds that machines rewrite all day and nobody declares.
+var Churn = []drift.Kind{
+	{Name: "Event", Plural: "events"},
+	{Name: "Event", Plural: "events", Group: "events.k8s.io"},
+	{Name: "Lease", Plural: "leases", Group: "coordination.k8s.io"},
+	{Name: "LeaseCandidate", Plural: "leasecandidates", Group: "coordination.k8s.io"},
+	{Name: "Endpoints", Plural: "endpoints"},
+	{Name: "EndpointSlice", Plural: "endpointslices", Group: "discovery.k8s.io"},
+	{Name: "Node", Plural: "nodes"},
+	{Name: "CSINode", Plural: "csinodes", Group: "storage.k8s.io"},
+	{Name: "VolumeAttachment", Plural: "volumeattachments", Group: "storage.k8s.io"},
+	{Name: "IPAddress", Plural: "ipaddresses", Group: "networking.k8s.io"},
+	{Name: "ControllerRevision", Plural: "controllerrevisions", Group: "apps"},
+	{Name: "CertificateSigningRequest", Plural: "certificatesigningrequests", Group: "certificates.k8s.io"},
+}
+
+// Watches reports whether a kind is in scope.
+func (s Scope) Watches(kind drift.Kind) bool {
+	if s.Exclude.Include(kind) || kind.Group == "plumbline.dev" {
+		return false
+	}
+	return s.Include.Include(kind) || !slices.ContainsFunc(Churn, func(k drift.Kind) bool { return k.String() == kind.String() })
+}
+
+// workloadOwners are the kinds whose built-in controllers create objects of each kind.
+var workloadOwners = map[string][]string{
+	"Pod":             {"ReplicaSet.apps", "StatefulSet.apps", "DaemonSet.apps", "Job.batch", "ReplicationController", "Node"},
+	"ReplicaSet.apps": {"Deployment.apps"},
+	"Job.batch":       {"CronJob.batch"},
+}
+
+// Derived reports whether an object shows by itself that it is not worth a
+// record: a workload's child, or Helm's record of a release.
+func (s *Snapshot) Derived(kind drift.Kind) bool {
+	if isSecret(kind) && s.Content.Get("type").Text() == "helm.sh/release.v1" {
+		return true
+	}
+	if labels := s.Content.Get("metadata", "labels"); kind.String() == "ConfigMap" && labels.Get("owner").Text() == "helm" {
+		return drift.Glob("sh.helm.release.v1.*", s.Name)
+	}
+	return slices.Contains(workloadOwners[kind.String()], ControllingKind(s.Content))
+}

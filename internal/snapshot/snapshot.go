@@ -1,0 +1,176 @@
+// Package snapshot turns a Kubernetes object into the form that Plumbline compares:
+// its compared fields, with sensitive values already hashed, and who owns which.
+package snapshot
+
+import (
+	"cmp"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/resourceversion"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/field"
+)
+
+// LastAppliedAnnotation is where a client-side apply leaves its manifest.
+const LastAppliedAnnotation = "kubectl.kubernetes.io/last-applied-configuration"
+
+// Snapshot is one stored version of an object. It holds no sensitive value in clear.
+type Snapshot struct {
+	APIVersion      string    `json:"apiVersion"`
+	Namespace       string    `json:"namespace,omitempty"`
+	Name            string    `json:"name"`
+	UID             string    `json:"uid"`
+	ResourceVersion string    `json:"resourceVersion,omitempty"`
+	Generation      string    `json:"generation,omitempty"`
+	Created         time.Time `json:"created,omitzero"`
+	// Terminating objects count as deleted: nothing can bring them back.
+	Terminating bool `json:"terminating,omitempty"`
+
+	// Content is the compared fields.
+	Content *field.Value `json:"content,omitempty"`
+	// LastApplied is the compared fields of the last-applied annotation.
+	LastApplied    *field.Value `json:"lastApplied,omitempty"`
+	LastAppliedSum field.Digest `json:"lastAppliedSum,omitzero"`
+	Managers       []Manager    `json:"managers,omitempty"`
+	// Digest covers content, ownership and the last apply: all that a write can mean.
+	Digest field.Digest `json:"digest"`
+	// Sealed holds the sensitive values by their hashes, if they are kept.
+	Sealed map[string][]byte `json:"sealed,omitempty"`
+}
+
+// Take reads an object as the API server sent it.
+func (m *Masker) Take(kind drift.Kind, object *field.Value) (*Snapshot, error) {
+	meta := object.Get("metadata")
+	s := &Snapshot{
+		APIVersion:      kind.APIVersion(),
+		Namespace:       meta.Get("namespace").Text(),
+		Name:            meta.Get("name").Text(),
+		UID:             meta.Get("uid").Text(),
+		ResourceVersion: meta.Get("resourceVersion").Text(),
+		Generation:      meta.Get("generation").Text(),
+		Created:         parseTime(meta.Get("creationTimestamp")),
+		Terminating:     meta.Get("deletionTimestamp").Text() != "" && !meta.Get("deletionTimestamp").IsNull(),
+	}
+	var sealErr error
+	keep := func(hash string, value *field.Value) {
+		if m.Seal && sealErr == nil {
+			if s.Sealed == nil {
+				s.Sealed = map[string][]byte{}
+			}
+			s.Sealed[hash], sealErr = m.Ring.Seal(hash, value.JSON())
+		}
+	}
+	s.Content = m.mask(kind, s, compared(object), keep)
+	if manifest, err := field.Parse([]byte(meta.Get("annotations", LastAppliedAnnotation).Text())); err == nil && manifest.IsObject() {
+		s.LastApplied = m.mask(kind, s, compared(foldStringData(kind, manifest)), func(string, *field.Value) {})
+		s.LastAppliedSum = field.Sum(s.LastApplied)
+	}
+	s.Managers = readManagers(kind, meta.Get("managedFields"), s.Content)
+
+	parts := []*field.Value{s.Content, field.String(s.UID), field.String(s.LastAppliedSum.String()), field.String(strconv.FormatBool(s.Terminating))}
+	for _, manager := range s.Managers {
+		if manager.Subresource != "status" {
+			parts = append(parts, field.String(manager.id()+manager.Sum.String()))
+		}
+	}
+	s.Digest = field.Sum(parts...)
+	return s, sealErr
+}
+
+func parseTime(v *field.Value) time.Time {
+	t, _ := time.Parse(time.RFC3339, v.Text()) // a missing time is the zero time
+	return t
+}
+
+// compared drops what the server sets and what names the object.
+func compared(object *field.Value) *field.Value {
+	meta := map[string]*field.Value{}
+	for _, name := range []string{"labels", "annotations", "finalizers", "ownerReferences"} {
+		member := object.Get("metadata", name)
+		if name == "annotations" {
+			member = member.With(nil, LastAppliedAnnotation)
+		}
+		if member.Len() > 0 {
+			meta[name] = member
+		}
+	}
+	return object.Map(func(name string, member *field.Value) *field.Value {
+		if name == "apiVersion" || name == "kind" || name == "status" {
+			return nil
+		}
+		return member
+	}).With(field.Object(meta), "metadata")
+}
+
+// Keyed returns the snapshot addressed as its kind's schema says.
+func (s *Snapshot) Keyed(shape *field.Shape) *Snapshot {
+	if s == nil {
+		return nil
+	}
+	keyed := *s
+	keyed.Content, keyed.LastApplied = shape.Key(s.Content), shape.Key(s.LastApplied)
+	keyed.Managers = slices.Clone(s.Managers)
+	for i, manager := range keyed.Managers {
+		keyed.Managers[i].Fields = manager.Fields.Expand(keyed.Content, shape)
+	}
+	return &keyed
+}
+
+// Outline returns the snapshot without its bulk: enough to tell what the next write changed.
+func (s *Snapshot) Outline() *Snapshot {
+	outline := *s
+	outline.Content, outline.LastApplied, outline.Sealed = nil, nil, nil
+	outline.Managers = slices.Clone(s.Managers)
+	for i := range outline.Managers {
+		outline.Managers[i].Fields = nil
+	}
+	return &outline
+}
+
+// Owner is an owner reference.
+type Owner struct {
+	Kind       drift.Kind // only the group and the name are known
+	Name, UID  string
+	Controller bool
+}
+
+// Owners returns the owner references in an object's content.
+func Owners(content *field.Value) []Owner {
+	var owners []Owner
+	for _, ref := range content.Get("metadata", "ownerReferences").Items() {
+		owner := Owner{Name: ref.Get("name").Text(), UID: ref.Get("uid").Text(), Controller: ref.Get("controller").Text() == "true"}
+		owner.Kind.Name = ref.Get("kind").Text()
+		if group, _, grouped := strings.Cut(ref.Get("apiVersion").Text(), "/"); grouped {
+			owner.Kind.Group = group
+		}
+		owners = append(owners, owner)
+	}
+	return owners
+}
+
+// ControllingKind returns the kind of an object's controlling owner, or "".
+func ControllingKind(content *field.Value) string {
+	for _, owner := range Owners(content) {
+		if owner.Controller {
+			return owner.Kind.String()
+		}
+	}
+	return ""
+}
+
+// CompareVersions orders two resource versions of one kind; the empty one is oldest.
+// Where a server's versions are not numbers, b counts as newer unless they are equal.
+func CompareVersions(a, b string) int {
+	if a == b || a == "" || b == "" {
+		return cmp.Compare(a, b)
+	}
+	order, err := resourceversion.CompareResourceVersion(a, b)
+	if err != nil {
+		return -1
+	}
+	return order
+}
