@@ -1,0 +1,86 @@
+package judge
+
+import (
+	"context"
+	"errors"
+	"slices"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/match"
+	"plumbline.dev/plumbline/internal/snapshot"
+	"plumbline.dev/plumbline/store"
+)
+
+var (
+	namespaceKind = drift.Kind{Name: "Namespace"}
+	crdKind       = drift.Kind{Name: "CustomResourceDefinition", Group: "apiextensions.k8s.io"}
+)
+
+// suspect is an object whose delete would take another with it.
+type suspect struct {
+	resource drift.Resource
+	uid      string // empty if any incarnation would
+}
+
+// findCause gives a delete that followed from another that one's actor. It
+// reports whether the explanation may improve by waiting.
+func (d *docket) findCause(ctx context.Context, e match.Explanation) (waiting bool, err error) {
+	i := slices.IndexFunc(e.Changes, func(c drift.Change) bool { return c.Op == drift.OpDelete })
+	if i < 0 {
+		return e.Unmatched, nil
+	}
+	change := &e.Changes[i]
+	cascades := change.Writer.User == drift.NamespaceController
+	for _, s := range d.suspects(change.Writer.User) {
+		record, err := d.tx.Find(ctx, s.resource)
+		if errors.Is(err, store.ErrNotFound) || err == nil && s.uid != "" && s.uid != record.Last.UID {
+			continue
+		} else if err != nil {
+			return false, err
+		}
+		if record.State.Deletion != nil {
+			return false, d.inherit(ctx, change, record)
+		}
+		cascades = cascades || change.Writer.User == drift.GarbageCollector
+	}
+	if cascades {
+		// Someone caused this, and until it is known who, it must not pass for a controller's own work.
+		change.Cause = &drift.Cause{Class: drift.ClassOutsider}
+	}
+	return cascades || e.Unmatched, nil
+}
+
+func (d *docket) suspects(user string) []suspect {
+	could := func(controller string) bool {
+		return user == controller || user == drift.ControllerManager || user == ""
+	}
+	at := func(kind drift.Kind, name, uid string) suspect {
+		return suspect{drift.Resource{Cluster: d.Kind.Cluster, Kind: kind, Namespace: d.Namespace, Name: name}, uid}
+	}
+	var suspects []suspect
+	if could(drift.GarbageCollector) {
+		for _, owner := range snapshot.Owners(d.State.Reality) {
+			suspects = append(suspects, at(owner.Kind, owner.Name, owner.UID))
+		}
+	}
+	if could(drift.NamespaceController) && d.Namespace != "" {
+		suspects = append(suspects, at(namespaceKind, d.Namespace, ""))
+	}
+	if user == "" { // the API server removes a CRD's objects without admission
+		suspects = append(suspects, at(crdKind, d.Kind.GroupResource(), ""))
+	}
+	return suspects
+}
+
+func (d *docket) inherit(ctx context.Context, change *drift.Change, cause *store.Record) error {
+	writer := cause.State.Deletion.Writer
+	if change.Writer.User == "" && writer.User != "" {
+		writer.Evidence = drift.Inferred
+	}
+	change.Writer, change.Cause = writer, &drift.Cause{Class: cause.State.Deletion.Class}
+	drifts, err := d.tx.Recent(ctx, cause.ID, 1)
+	if len(drifts) > 0 && drifts[0].Nature() == drift.Deleted && drifts[0].LastSeq >= cause.Head-1 {
+		change.Cause.DriftID = drifts[0].ID
+	}
+	return err
+}

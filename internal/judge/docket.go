@@ -1,0 +1,203 @@
+package judge
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/field"
+	"plumbline.dev/plumbline/internal/match"
+	"plumbline.dev/plumbline/store"
+)
+
+// docket is one resource's record and unsettled drifts, locked for one transaction.
+type docket struct {
+	*store.Record
+	judge  *Judge
+	tx     *store.Tx
+	policy drift.Policy
+	drifts []*drift.Drift
+}
+
+func (j *Judge) open(ctx context.Context, tx *store.Tx, record *store.Record) (*docket, error) {
+	d := &docket{Record: record, judge: j, tx: tx, policy: j.policy}
+	if record.Head == 0 {
+		record.Policy = j.fingerprint
+		return d, nil
+	}
+	unsettled, err := tx.Unsettled(ctx, record.ID)
+	if err != nil {
+		return nil, err
+	}
+	for _, stored := range unsettled {
+		d.drifts = append(d.drifts, &stored.Drift)
+	}
+	switch record.Policy {
+	case j.fingerprint:
+		return d, nil
+	case "":
+		return d, d.refold(ctx, "the writer turned out to be the resource's operator")
+	}
+	return d, d.refold(ctx, "the config changed")
+}
+
+// withDocket runs f on a record by id, and saves it.
+func (j *Judge) withDocket(ctx context.Context, resourceID int64, f func(*docket) error) error {
+	return j.store.InTx(ctx, func(tx *store.Tx) error {
+		record, err := tx.Lock(ctx, resourceID)
+		if err != nil {
+			return err
+		}
+		d, err := j.open(ctx, tx, record)
+		if err != nil {
+			return err
+		}
+		if err := f(d); err != nil {
+			return err
+		}
+		return tx.Save(ctx, record)
+	})
+}
+
+func (d *docket) known(ctx context.Context) (match.Known, error) {
+	candidates, err := d.tx.Candidates(ctx, d.Kind, d.Name)
+	return match.Known{Last: d.Last, Applied: d.State.Applied, Candidates: candidates}, err
+}
+
+// live returns the resource's live drift, or a new one that is not stored yet.
+func (d *docket) live() *drift.Drift {
+	if i := slices.IndexFunc(d.drifts, func(dr *drift.Drift) bool { return dr.State.Live() }); i >= 0 {
+		return d.drifts[i]
+	}
+	return &drift.Drift{}
+}
+
+// enter puts an explanation on record.
+func (d *docket) enter(ctx context.Context, e match.Explanation) error {
+	for i := range e.Changes {
+		if err := d.append(ctx, &e.Changes[i]); err != nil {
+			return err
+		}
+	}
+	d.Last = e.Last
+	if d.State.Reality.Sensitive() {
+		if err := d.tx.UseKey(ctx, d.judge.keyID); err != nil {
+			return err
+		}
+	}
+	if err := d.tx.AddSealed(ctx, d.ID, e.Sealed); err != nil {
+		return err
+	}
+	if err := d.tx.DeleteCandidates(ctx, e.Spent); err != nil {
+		return err
+	}
+	return d.tx.Save(ctx, d.Record)
+}
+
+// append folds a change, logs it, and moves the drifts that it touches.
+func (d *docket) append(ctx context.Context, c *drift.Change) error {
+	if c.Writer.IsServiceAccount() && !c.Writer.IsKubernetes() {
+		if err := d.loadOperators(ctx); err != nil {
+			return err
+		}
+	}
+	c.Seq = d.Head + 1
+	next := d.State.Clone()
+	step := d.policy.Apply(d.Resource(), &next, c)
+	revised := !field.Equal(d.State.Declared(), next.Declared())
+	var touched []*drift.Drift
+	for _, unsettled := range d.drifts {
+		if unsettled.TrackSource(&next, step) {
+			touched = append(touched, unsettled)
+		}
+	}
+	// GitOps tools repeat their applies all day. One that was not even stored
+	// is logged only if it settled something.
+	settled := len(d.drifts) > 0 && revised || len(touched) > 0
+	if c.Op == drift.OpUpdate && c.Delta == nil && c.Decision == nil && (c.Assertion == nil || c.Write.UID == "" && !settled) {
+		return nil
+	}
+	d.State, d.Head = next, c.Seq
+	if err := d.log(ctx, step, revised); err != nil {
+		return err
+	}
+	if live := d.live(); live.Follow(&d.State, step) && !slices.Contains(touched, live) {
+		touched = append(touched, live)
+	}
+	return d.save(ctx, touched...)
+}
+
+func (d *docket) log(ctx context.Context, step drift.Step, revised bool) error {
+	if err := d.tx.Append(ctx, d.ID, step); err != nil {
+		return err
+	}
+	if w := step.Writer; w.User != "" && !w.Self && step.Decision == nil && step.Class != drift.ClassController && step.Declares() {
+		if err := d.tx.AddDeployer(ctx, d.Record, w.User); err != nil {
+			return err
+		}
+	}
+	if !revised {
+		return nil
+	}
+	return d.tx.AddRevision(ctx, d.Record, step.At)
+}
+
+// recurrenceDepth is how many closed drifts are searched for one that a new drift repeats.
+const recurrenceDepth = 10
+
+func (d *docket) save(ctx context.Context, drifts ...*drift.Drift) error {
+	for _, dr := range drifts {
+		if dr.ID == 0 {
+			recent, err := d.tx.Recent(ctx, d.ID, recurrenceDepth)
+			if err != nil {
+				return err
+			}
+			if i := slices.IndexFunc(recent, func(earlier *store.Drift) bool { return dr.Repeats(&earlier.Drift) }); i >= 0 {
+				dr.PreviousID = recent[i].ID
+			}
+			d.drifts = append(d.drifts, dr)
+		}
+		if err := d.tx.SaveDrift(ctx, d.ID, dr); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// loaded returns the docket's own copy of a drift if it has one, so that no edit is lost.
+func (d *docket) loaded(stored *store.Drift) *drift.Drift {
+	if i := slices.IndexFunc(d.drifts, func(dr *drift.Drift) bool { return dr.ID == stored.ID }); i >= 0 {
+		return d.drifts[i]
+	}
+	return &stored.Drift
+}
+
+func (d *docket) loadOperators(ctx context.Context) (err error) {
+	if d.policy.Operators == nil {
+		d.policy.Operators, err = d.tx.Operators(ctx, d.Kind.Cluster)
+	}
+	return err
+}
+
+// refold works intent out again from the whole log. Fields that no longer differ are dismissed for the cause given.
+func (d *docket) refold(ctx context.Context, cause string) error {
+	log, err := d.tx.Log(ctx, d.ID, d.Head)
+	if err != nil {
+		return err
+	}
+	if err := d.loadOperators(ctx); err != nil {
+		return err
+	}
+	before, now := d.State.Declared(), time.Now()
+	d.State, d.Policy = d.policy.Fold(d.Resource(), drift.State{}, log), d.judge.fingerprint
+	if !field.Equal(before, d.State.Declared()) {
+		if err := d.tx.AddRevision(ctx, d.Record, now); err != nil {
+			return err
+		}
+	}
+	if live := d.live(); live.Rejudge(&d.State, cause, now) {
+		return d.save(ctx, live)
+	}
+	return nil
+}

@@ -1,0 +1,146 @@
+// Package judge is the only place where an observation or a decision becomes a
+// verdict. Each call folds, compares and moves states in one transaction.
+package judge
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/match"
+	"plumbline.dev/plumbline/internal/snapshot"
+	"plumbline.dev/plumbline/store"
+)
+
+// These errors leave everything as it was. The caller tries again later.
+var (
+	// ErrUnmatched means that evidence for a change may still be on its way.
+	ErrUnmatched = errors.New("the change has no admission yet")
+	// ErrParked means that a decision is writing to the resource.
+	ErrParked = errors.New("a decision on the resource is running")
+)
+
+// Judge judges one cluster's resources under one policy.
+type Judge struct {
+	store       *store.Store
+	cluster     string
+	policy      drift.Policy
+	fingerprint string
+	keyID       string
+}
+
+// New returns a judge. keyID names the key that the hashes it is given were made with.
+func New(db *store.Store, cluster string, policy drift.Policy, keyID string) *Judge {
+	encoded, _ := json.Marshal(policy) // plain strings and lists cannot fail
+	return &Judge{db, cluster, policy, fmt.Sprintf("%.8x", sha256.Sum256(encoded)), keyID}
+}
+
+// CheckKey refuses a key under which every stored hash would look like drift.
+func (j *Judge) CheckKey(ctx context.Context) error {
+	used, err := j.store.KeysInUse(ctx)
+	if err != nil || len(used) == 0 || slices.Contains(used, j.keyID) {
+		return err
+	}
+	return fmt.Errorf("the database holds hashes made with key %s, but the key ring starts with key %s: "+
+		"give every replica the same --key-file, or restore that file", strings.Join(used, ", "), j.keyID)
+}
+
+func nameOf(r drift.Resource) store.Name { return store.Name{Namespace: r.Namespace, Name: r.Name} }
+
+// Observe records what led to an observation, and moves the resource's drift.
+// While patient, it returns ErrUnmatched instead of settling for inference.
+func (j *Judge) Observe(ctx context.Context, kind store.Kind, o match.Observation, patient bool) error {
+	return j.store.InTx(ctx, func(tx *store.Tx) error {
+		record, err := tx.LockName(ctx, kind.ID, nameOf(o.Resource), !o.Gone())
+		switch {
+		case errors.Is(err, store.ErrNotFound):
+			return nil
+		case err != nil:
+			return err
+		case record.Running != nil:
+			return ErrParked
+		case outdated(record.Last, o):
+			return nil
+		}
+		d, err := j.open(ctx, tx, record)
+		if err != nil {
+			return err
+		}
+		known, err := d.known(ctx)
+		if err != nil {
+			return err
+		}
+		explanation := match.Explain(known, o)
+		waiting, err := d.findCause(ctx, explanation)
+		if err != nil {
+			return err
+		}
+		if patient && waiting {
+			return ErrUnmatched
+		}
+		return d.enter(ctx, explanation)
+	})
+}
+
+// outdated reports whether the record is already past an observation, as it is
+// when a watch replays, or when a decision has recorded its own write.
+func outdated(last *snapshot.Snapshot, o match.Observation) bool {
+	if last == nil {
+		return false
+	}
+	if last.Content == nil && o.Gone() {
+		return true
+	}
+	order := snapshot.CompareVersions(last.ResourceVersion, o.ResourceVersion())
+	if o.Gone() {
+		return order > 0 && o.ResourceVersion() != ""
+	}
+	return order > 0 || order == 0 && (last.Content == nil || last.Digest == o.Object.Digest)
+}
+
+// Baseline records, in one statement, listed objects that are new and in sync.
+// It returns the others, which each need Observe.
+func (j *Judge) Baseline(ctx context.Context, kind store.Kind, observations []match.Observation) (rest []match.Observation, err error) {
+	var sights []store.FirstSight
+	var names []string
+	sensitive := false
+	for _, o := range observations {
+		explanation := match.Explain(match.Known{}, o)
+		if len(explanation.Changes) != 1 || explanation.Changes[0].Op != drift.OpBaseline {
+			continue
+		}
+		change := explanation.Changes[0]
+		change.Seq = 1
+		record := &store.Record{Kind: kind, Name: nameOf(o.Resource), Last: explanation.Last, Policy: j.fingerprint}
+		j.policy.Apply(o.Resource, &record.State, &change)
+		sights, names = append(sights, store.FirstSight{Record: record, Change: change}), append(names, o.Resource.Name)
+		sensitive = sensitive || record.State.Reality.Sensitive()
+	}
+	var added map[store.Name]int64
+	err = j.store.InTx(ctx, func(tx *store.Tx) error {
+		waiting, err := tx.WaitingAmong(ctx, kind, names)
+		if err != nil {
+			return err
+		}
+		sights = slices.DeleteFunc(sights, func(s store.FirstSight) bool {
+			return slices.ContainsFunc(waiting, func(w store.Waiting) bool { return w.Name == s.Record.Name })
+		})
+		if added, err = tx.AddFirstSights(ctx, kind.ID, sights); err != nil || !sensitive {
+			return err
+		}
+		for _, sight := range sights {
+			if id, ok := added[sight.Record.Name]; ok {
+				if err := tx.AddSealed(ctx, id, sight.Record.Last.Sealed); err != nil {
+					return err
+				}
+			}
+		}
+		return tx.UseKey(ctx, j.keyID)
+	})
+	return slices.DeleteFunc(slices.Clone(observations), func(o match.Observation) bool { return added[nameOf(o.Resource)] != 0 }), err
+}

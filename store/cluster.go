@@ -1,0 +1,102 @@
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// ErrOtherCluster means that the database already holds a different cluster of that name.
+var ErrOtherCluster = errors.New("the database holds the record of a different cluster")
+
+// AddCluster puts a cluster on record. The uid may be empty if it could not be read.
+func (s *Store) AddCluster(ctx context.Context, name, uid string) error {
+	var known string
+	err := s.db.QueryRow(ctx, `
+		INSERT INTO cluster (name, uid) VALUES ($1, $2)
+		ON CONFLICT (name) DO UPDATE SET uid = coalesce(cluster.uid, excluded.uid)
+		RETURNING uid`, name, orNull(&uid)).Scan(orNull(&known))
+	if err == nil && uid != "" && known != uid {
+		return fmt.Errorf("%w: its kube-system namespace has uid %s, and this one's has %s", ErrOtherCluster, known, uid)
+	}
+	return err
+}
+
+// RecordingSince returns when a cluster's first scan finished, or the zero time.
+func (s *Store) RecordingSince(ctx context.Context, cluster string) (since time.Time, err error) {
+	err = s.db.QueryRow(ctx, `SELECT recording_since FROM cluster WHERE name = $1`, cluster).Scan(orNull(&since))
+	return since, err
+}
+
+// StartRecording notes that a scan has finished. Only the first call counts.
+func (s *Store) StartRecording(ctx context.Context, cluster string, at time.Time) error {
+	return s.exec(ctx, `UPDATE cluster SET recording_since = $2 WHERE name = $1 AND recording_since IS NULL`, cluster, at)
+}
+
+// ErrNotLeader means that another replica leads the cluster.
+var ErrNotLeader = errors.New("another replica leads the cluster")
+
+// Lead runs f if no other replica is running it for the cluster. The lock lives
+// on a connection of its own, and f's context ends when that connection does.
+func (s *Store) Lead(ctx context.Context, cluster string, f func(context.Context) error) error {
+	conn, err := pgx.ConnectConfig(ctx, s.pool.Config().ConnConfig)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(context.WithoutCancel(ctx))
+	var locked bool
+	if err := conn.QueryRow(ctx, `SELECT pg_try_advisory_lock(hashtext('plumbline leader'), hashtext($1))`, cluster).Scan(&locked); err != nil {
+		return err
+	}
+	if !locked {
+		return ErrNotLeader
+	}
+	leading, stop := context.WithCancelCause(ctx)
+	watched := make(chan struct{})
+	go func() {
+		defer close(watched)
+		_, err := conn.WaitForNotification(leading) // none comes: it returns when the connection ends
+		stop(fmt.Errorf("lost the database connection: %w", err))
+	}()
+	err = f(leading)
+	if lost := context.Cause(leading); lost != nil {
+		err = lost
+	}
+	stop(nil)
+	<-watched
+	return err
+}
+
+// KeysInUse returns the ids of the keys that stored hashes were made with.
+func (s *Store) KeysInUse(ctx context.Context) ([]string, error) {
+	return collect(ctx, s.queries, pgx.RowTo[string], `SELECT id FROM key_in_use`)
+}
+
+// UseKey notes that hashes are stored under a key.
+func (tx *Tx) UseKey(ctx context.Context, id string) error {
+	return tx.exec(ctx, `INSERT INTO key_in_use VALUES ($1) ON CONFLICT DO NOTHING`, id)
+}
+
+// Gap is a period in which admissions were heard and not kept.
+type Gap struct {
+	Cause    string
+	From, To time.Time
+	Dropped  int64
+}
+
+// SaveGap records a gap, or how far it has grown.
+func (s *Store) SaveGap(ctx context.Context, cluster string, gap Gap) error {
+	return s.exec(ctx, `
+		INSERT INTO gap VALUES ($1, $2, $3, $4, $5)
+		ON CONFLICT (cluster, cause, started_at) DO UPDATE SET ended_at = $4, dropped = $5`,
+		cluster, gap.Cause, gap.From, gap.To, gap.Dropped)
+}
+
+// Gaps returns a cluster's latest gaps.
+func (s *Store) Gaps(ctx context.Context, cluster string, limit int) ([]Gap, error) {
+	return collect(ctx, s.queries, pgx.RowToStructByPos[Gap], `
+		SELECT cause, started_at, ended_at, dropped FROM gap WHERE cluster = $1 ORDER BY started_at DESC LIMIT $2`, cluster, limit)
+}

@@ -1,0 +1,78 @@
+package store
+
+import (
+	"database/sql/driver"
+	"encoding/json"
+	"fmt"
+	"strings"
+	"time"
+)
+
+// The types here carry Go values to and from columns that cannot hold them as they are.
+
+// escaped is text that may hold NUL, as the name of an RBAC object can.
+type escaped string
+
+var (
+	escape   = strings.NewReplacer("%", "%25", "\x00", "%00")
+	unescape = strings.NewReplacer("%25", "%", "%00", "\x00")
+)
+
+func (e escaped) Value() (driver.Value, error) { return escapeText(string(e)), nil }
+
+func (e *escaped) Scan(column any) error {
+	text, _ := column.(string)
+	*e = escaped(unescape.Replace(text))
+	return nil
+}
+
+func escapeText(s string) string { return escape.Replace(strings.ToValidUTF8(s, "\uFFFD")) }
+
+func escapeAll(texts []string) []string {
+	out := make([]string, len(texts))
+	for i, s := range texts {
+		out[i] = escapeText(s)
+	}
+	return out
+}
+
+// document is a value stored as JSON in a bytea column.
+type document[T any] struct{ value *T }
+
+func asJSON[T any](value *T) document[T] { return document[T]{value} }
+
+func (d document[T]) Value() (driver.Value, error) {
+	if d.value == nil {
+		return nil, nil
+	}
+	return json.Marshal(d.value)
+}
+
+func (d document[T]) Scan(column any) error {
+	data, ok := column.([]byte)
+	if !ok {
+		return nil
+	}
+	if err := json.Unmarshal(data, d.value); err != nil {
+		return fmt.Errorf("a stored %T is damaged: %w", *d.value, err)
+	}
+	return nil
+}
+
+// optional is a column whose NULL is the zero value.
+type optional[T int64 | string | time.Time] struct{ value *T }
+
+func orNull[T int64 | string | time.Time](value *T) optional[T] { return optional[T]{value} }
+
+func (o optional[T]) Value() (driver.Value, error) {
+	var zero T
+	if *o.value == zero {
+		return nil, nil
+	}
+	return *o.value, nil
+}
+
+func (o optional[T]) Scan(column any) error {
+	*o.value, _ = column.(T)
+	return nil
+}

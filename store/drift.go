@@ -1,0 +1,83 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"plumbline.dev/plumbline/internal/drift"
+)
+
+// Drift is a drift with the resource that it is of.
+type Drift struct {
+	drift.Drift
+	ResourceID int64
+	Resource   drift.Resource
+	Target     drift.Target
+}
+
+const selectDrift = `
+	SELECT d.id, d.version, d.state, d.fields, d.first_seq, d.last_seq, d.previous_id, d.cause_id, d.acknowledged,
+		d.opened_at, d.updated_at, d.closed_at, r.id, r.namespace, r.name, r.target, ` + kindColumns + fromDrift
+
+const fromDrift = ` FROM drift d JOIN resource r ON r.id = d.resource_id JOIN kind k ON k.id = r.kind_id `
+
+func scanDrift(row pgx.CollectableRow) (*Drift, error) {
+	var (
+		d    Drift
+		name Name
+		kind Kind
+	)
+	err := row.Scan(append([]any{
+		&d.ID, &d.Version, &d.State, asJSON(&d.Fields), &d.FirstSeq, &d.LastSeq, orNull(&d.PreviousID), orNull(&d.CauseID), &d.Acknowledged,
+		&d.OpenedAt, &d.UpdatedAt, orNull(&d.ClosedAt), &d.ResourceID, &name.Namespace, (*escaped)(&name.Name), &d.Target,
+	}, kind.columns()...)...)
+	d.Resource = kind.Resource(name.Namespace, name.Name)
+	return &d, err
+}
+
+// Drift returns a drift by id, whoever may see it.
+func (q queries) Drift(ctx context.Context, id int64) (*Drift, error) {
+	return one(ctx, q, scanDrift, selectDrift+`WHERE d.id = $1`, id)
+}
+
+// Unsettled returns a resource's live drift, and those with accepted values that its source has not caught up with.
+func (tx *Tx) Unsettled(ctx context.Context, resourceID int64) ([]*Drift, error) {
+	return collect(ctx, tx.queries, scanDrift, selectDrift+`WHERE r.id = $1 AND (d.closed_at IS NULL OR d.source_pending)`, resourceID)
+}
+
+// Spanning returns a resource's drifts that span a change.
+func (tx *Tx) Spanning(ctx context.Context, resourceID int64, seq int) ([]*Drift, error) {
+	return collect(ctx, tx.queries, scanDrift, selectDrift+`WHERE r.id = $1 AND $2 BETWEEN d.first_seq AND d.last_seq`, resourceID, seq)
+}
+
+// Recent returns a resource's last drifts, newest first.
+func (tx *Tx) Recent(ctx context.Context, resourceID int64, limit int) ([]*Drift, error) {
+	return collect(ctx, tx.queries, scanDrift, selectDrift+`WHERE r.id = $1 ORDER BY d.id DESC LIMIT $2`, resourceID, limit)
+}
+
+// SaveDrift stores a drift of a locked record, and gives a new one its id.
+func (tx *Tx) SaveDrift(ctx context.Context, resourceID int64, d *drift.Drift) error {
+	wakesAt := d.WakesAt()
+	args := pgx.NamedArgs{
+		"id": d.ID, "resource_id": resourceID, "version": d.Version, "state": d.State, "change": d.Nature(),
+		"fields": asJSON(&d.Fields), "actors": escapeAll(d.Actors()), "pre_existing": d.PreExisting(),
+		"source_pending": d.HasSource(drift.SourcePending), "acknowledged": d.Acknowledged,
+		"first_seq": d.FirstSeq, "last_seq": d.LastSeq, "previous_id": orNull(&d.PreviousID), "cause_id": orNull(&d.CauseID),
+		"opened_at": d.OpenedAt, "updated_at": d.UpdatedAt, "closed_at": orNull(&d.ClosedAt), "wakes_at": orNull(&wakesAt),
+	}
+	const columns = `(resource_id, version, state, change, fields, actors, pre_existing, source_pending, acknowledged,
+		first_seq, last_seq, previous_id, cause_id, opened_at, updated_at, closed_at, wakes_at)`
+	const values = `(@resource_id, @version, @state, @change, @fields, @actors, @pre_existing, @source_pending, @acknowledged,
+		@first_seq, @last_seq, @previous_id, @cause_id, @opened_at, @updated_at, @closed_at, @wakes_at)`
+	if d.ID != 0 {
+		return tx.exec(ctx, `UPDATE drift SET `+columns+` = `+values+` WHERE id = @id`, args)
+	}
+	return tx.db.QueryRow(ctx, `INSERT INTO drift `+columns+` VALUES `+values+` RETURNING id`, args).Scan(&d.ID)
+}
+
+// Waking returns the ids of a cluster's resources with a snooze that has ended.
+func (s *Store) Waking(ctx context.Context, cluster string, now time.Time) ([]int64, error) {
+	return collect(ctx, s.queries, pgx.RowTo[int64], `SELECT r.id`+fromDrift+`WHERE k.cluster = $1 AND d.wakes_at <= $2`, cluster, now)
+}

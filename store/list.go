@@ -1,0 +1,178 @@
+package store
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"plumbline.dev/plumbline/internal/drift"
+)
+
+// Visible is the rows that a person may list. Its zero value is none.
+type Visible struct {
+	// Kinds are visible in every namespace.
+	Kinds  []int64
+	Scopes []Scope
+}
+
+// Scope is a kind in one namespace.
+type Scope struct {
+	KindID    int64
+	Namespace string
+}
+
+// DriftScopes returns the scopes that have drift.
+func (s *Store) DriftScopes(ctx context.Context) ([]Scope, error) {
+	return collect(ctx, s.queries, pgx.RowToStructByPos[Scope], `SELECT DISTINCT r.kind_id, r.namespace FROM drift d JOIN resource r ON r.id = d.resource_id`)
+}
+
+// ResourceScopes returns the scopes that have resources.
+func (s *Store) ResourceScopes(ctx context.Context) ([]Scope, error) {
+	return collect(ctx, s.queries, pgx.RowToStructByPos[Scope], `SELECT DISTINCT kind_id, namespace FROM resource WHERE status IS NOT NULL`)
+}
+
+// Filter narrows a list. Empty members match everything.
+type Filter struct {
+	Visible                                Visible
+	Cluster, Namespace, Kind, Name, Target string
+	// Before is the id that the previous page ended on.
+	Before int64
+	Limit  int
+}
+
+// DriftFilter narrows a list of drifts.
+type DriftFilter struct {
+	Filter
+	State       drift.Stage
+	Actor       string
+	PreExisting *bool
+	CauseID     int64
+}
+
+// conditions builds a WHERE clause in which every value is a parameter.
+type conditions struct {
+	terms []string
+	args  []any
+}
+
+func (c *conditions) arg(value any) string {
+	c.args = append(c.args, value)
+	return fmt.Sprintf("$%d", len(c.args))
+}
+
+func (c *conditions) add(term string, value any) {
+	c.terms = append(c.terms, strings.ReplaceAll(term, "?", c.arg(value)))
+}
+
+func (c *conditions) addText(term, value string) {
+	if value != "" {
+		c.add(term, escaped(value))
+	}
+}
+
+func (c *conditions) sql() string { return strings.Join(append([]string{"true"}, c.terms...), " AND ") }
+
+func (c *conditions) visible(v Visible) {
+	var kinds []int64
+	var namespaces []string
+	for _, scope := range v.Scopes {
+		kinds, namespaces = append(kinds, scope.KindID), append(namespaces, scope.Namespace)
+	}
+	c.terms = append(c.terms, fmt.Sprintf(
+		`(r.kind_id = ANY (%s::bigint[]) OR (r.kind_id, r.namespace) IN (SELECT * FROM unnest(%s::bigint[], %s::text[])))`,
+		c.arg(v.Kinds), c.arg(kinds), c.arg(namespaces)))
+}
+
+func (f Filter) conditions(id string) *conditions {
+	c := &conditions{}
+	c.visible(f.Visible)
+	c.addText(`k.cluster = ?`, f.Cluster)
+	c.addText(`r.namespace = ?`, f.Namespace)
+	c.addText(`lower(?) IN (lower(k.name), lower(k.name || '.' || k.api_group))`, f.Kind)
+	c.addText(`r.name = ?`, f.Name)
+	c.addText(`r.target = ?`, f.Target)
+	if f.Before != 0 {
+		c.add(id+` < ?`, f.Before)
+	}
+	return c
+}
+
+func (f DriftFilter) conditions() *conditions {
+	c := f.Filter.conditions("d.id")
+	c.addText(`d.state = ?`, string(f.State))
+	c.addText(`? = ANY (d.actors)`, f.Actor)
+	if f.PreExisting != nil {
+		c.add(`d.pre_existing = ?`, *f.PreExisting)
+	}
+	if f.CauseID != 0 {
+		c.add(`d.cause_id = ?`, f.CauseID)
+	}
+	return c
+}
+
+// Drifts returns a page of drifts, newest first.
+func (s *Store) Drifts(ctx context.Context, f DriftFilter) ([]*Drift, error) {
+	where := f.conditions()
+	sql := selectDrift + `WHERE ` + where.sql() + ` ORDER BY d.id DESC LIMIT ` + where.arg(f.Limit)
+	return collect(ctx, s.queries, scanDrift, sql, where.args...)
+}
+
+// Count is the number of drifts in a state that are, or are not, pre-existing.
+type Count struct {
+	State       drift.Stage
+	PreExisting bool
+	Drifts      int
+}
+
+// CountDrifts counts what a filter matches, whatever its state and page.
+func (s *Store) CountDrifts(ctx context.Context, f DriftFilter) ([]Count, error) {
+	f.State, f.PreExisting, f.Before = "", nil, 0
+	where := f.conditions()
+	return collect(ctx, s.queries, pgx.RowToStructByPos[Count],
+		`SELECT d.state, d.pre_existing, count(*)`+fromDrift+`WHERE `+where.sql()+` GROUP BY 1, 2`, where.args...)
+}
+
+// Item is one resource and target, as lists show it.
+type Item struct {
+	ID        int64
+	Resource  drift.Resource
+	Target    drift.Target
+	Status    drift.Status
+	Problem   string
+	Baseline  bool
+	Revision  int
+	CheckedAt time.Time
+}
+
+// A resource is as fresh as the watch of its kind, and unknown while that is broken.
+const itemStatus = `CASE WHEN k.problem <> '' THEN 'unknown' ELSE coalesce(r.status, 'in-sync') END`
+
+const selectItem = `
+	SELECT r.id, r.namespace, r.name, r.target, ` + itemStatus + `, r.baseline, r.revision, greatest(r.checked_at, k.checked_at), ` + kindColumns + `
+	FROM resource r JOIN kind k ON k.id = r.kind_id WHERE `
+
+func scanItem(row pgx.CollectableRow) (item Item, err error) {
+	var name Name
+	var kind Kind
+	err = row.Scan(append([]any{
+		&item.ID, &name.Namespace, (*escaped)(&name.Name), &item.Target, &item.Status, &item.Baseline, &item.Revision, &item.CheckedAt,
+	}, kind.columns()...)...)
+	item.Resource, item.Problem = kind.Resource(name.Namespace, name.Name), kind.Problem
+	return item, err
+}
+
+// Item returns a resource by id, whoever may see it.
+func (s *Store) Item(ctx context.Context, id int64) (Item, error) {
+	return one(ctx, s.queries, scanItem, selectItem+`r.id = $1`, id)
+}
+
+// Items returns a page of the resources that are neither retired nor left out, newest first.
+func (s *Store) Items(ctx context.Context, f Filter, status drift.Status) ([]Item, error) {
+	where := f.conditions("r.id")
+	where.addText(itemStatus+` = ?`, string(status))
+	sql := selectItem + `r.status IS NOT NULL AND ` + where.sql() + ` ORDER BY r.id DESC LIMIT ` + where.arg(f.Limit)
+	return collect(ctx, s.queries, scanItem, sql, where.args...)
+}

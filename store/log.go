@@ -1,0 +1,106 @@
+package store
+
+import (
+	"context"
+	"slices"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/field"
+)
+
+// Entry is a change without its values.
+type Entry struct {
+	Seq   int         `json:"-"`
+	At    time.Time   `json:"-"`
+	Op    drift.Op    `json:"op"`
+	Actor drift.Actor `json:"actor"`
+	Apply bool        `json:"apply,omitempty"`
+	// Paths are the first of the fields that it changed, and More counts the rest.
+	Paths      []field.Path `json:"paths,omitempty"`
+	More       int          `json:"more,omitempty"`
+	DecisionID int64        `json:"decisionId,omitempty"`
+}
+
+const entryPaths = 20
+
+func summarise(c *drift.Change, changed []field.Difference) *Entry {
+	entry := &Entry{Op: c.Op, Actor: c.Writer.Actor(), Apply: c.Assertion != nil, More: max(0, len(changed)-entryPaths)}
+	for _, d := range changed[:len(changed)-entry.More] {
+		if d.Path != field.Root {
+			entry.Paths = append(entry.Paths, d.Path)
+		}
+	}
+	if c.Decision != nil {
+		entry.DecisionID = c.Decision.ID
+	}
+	return entry
+}
+
+// Append adds a change to a resource's log.
+func (tx *Tx) Append(ctx context.Context, resourceID int64, step drift.Step) error {
+	return tx.exec(ctx, `INSERT INTO change VALUES ($1, $2, $3, $4, $5)`,
+		resourceID, step.Seq, step.At, asJSON(step.Change), asJSON(summarise(step.Change, step.Changed)))
+}
+
+// Amend stores a change again with the writer that late evidence named. Its values never change.
+func (tx *Tx) Amend(ctx context.Context, resourceID int64, c *drift.Change) error {
+	var old Entry
+	if err := tx.db.QueryRow(ctx, `SELECT summary FROM change WHERE resource_id = $1 AND seq = $2`, resourceID, c.Seq).Scan(asJSON(&old)); err != nil {
+		return err
+	}
+	entry := summarise(c, nil)
+	entry.Paths, entry.More = old.Paths, old.More
+	return tx.exec(ctx, `UPDATE change SET at = $3, body = $4, summary = $5 WHERE resource_id = $1 AND seq = $2`,
+		resourceID, c.Seq, c.At, asJSON(c), asJSON(entry))
+}
+
+// Log returns a resource's changes up to a sequence number, oldest first.
+func (q queries) Log(ctx context.Context, resourceID int64, upTo int) ([]drift.Change, error) {
+	return collect(ctx, q, func(row pgx.CollectableRow) (c drift.Change, err error) {
+		err = row.Scan(asJSON(&c))
+		return c, err
+	}, `SELECT body FROM change WHERE resource_id = $1 AND seq <= $2 ORDER BY seq`, resourceID, upTo)
+}
+
+// RealityAt returns what an object held after a change.
+func (q queries) RealityAt(ctx context.Context, resourceID int64, seq int) (reality *field.Value, err error) {
+	log, err := q.Log(ctx, resourceID, seq)
+	for _, c := range log {
+		reality = c.Delta.Apply(reality)
+	}
+	return reality, err
+}
+
+// Entries returns the last changes of a span of a resource's log, oldest first.
+func (s *Store) Entries(ctx context.Context, resourceID int64, from, to, limit int) ([]Entry, error) {
+	entries, err := collect(ctx, s.queries, func(row pgx.CollectableRow) (e Entry, err error) {
+		err = row.Scan(&e.Seq, &e.At, asJSON(&e))
+		return e, err
+	}, `SELECT seq, at, summary FROM change WHERE resource_id = $1 AND seq BETWEEN $2 AND $3 ORDER BY seq DESC LIMIT $4`, resourceID, from, to, limit)
+	slices.Reverse(entries)
+	return entries, err
+}
+
+// AddRevision stores a locked record's intent as its next revision.
+func (tx *Tx) AddRevision(ctx context.Context, r *Record, at time.Time) error {
+	r.Revision++
+	delta := field.Between(r.State.Reality, r.State.Declared())
+	return tx.exec(ctx, `INSERT INTO revision VALUES ($1, $2, $3, $4, $5)`, r.ID, r.Revision, r.Head, at, asJSON(&delta))
+}
+
+// Revision returns a resource's intent as it was at a revision; nil means that it was retired.
+func (s *Store) Revision(ctx context.Context, resourceID int64, number int) (*field.Value, error) {
+	var seq int
+	delta, err := one(ctx, s.queries, func(row pgx.CollectableRow) (delta *field.Delta, err error) {
+		err = row.Scan(&seq, asJSON(&delta))
+		return delta, err
+	}, `SELECT seq, delta FROM revision WHERE resource_id = $1 AND number = $2`, resourceID, number)
+	if err != nil {
+		return nil, err
+	}
+	reality, err := s.RealityAt(ctx, resourceID, seq)
+	return delta.Apply(reality), err
+}

@@ -1,0 +1,259 @@
+package store
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/field"
+	"plumbline.dev/plumbline/internal/snapshot"
+)
+
+// Name identifies a resource within its kind.
+type Name struct{ Namespace, Name string }
+
+// Record is what is known of one resource's target.
+type Record struct {
+	ID   int64
+	Kind Kind
+	Name
+	// Last is the version last judged, or nil. Its Content is the state's reality.
+	Last  *snapshot.Snapshot
+	State drift.State
+	// Head is the sequence number of the last change, and Revision the number of the present intent.
+	Head, Revision int
+	// Policy is the fingerprint of the policy that State was folded under.
+	Policy string
+	// Running is the decision that is writing to the target, if one is.
+	Running *Running
+}
+
+// Running is what recovery needs to know of a decision's write.
+type Running struct {
+	DecisionID int64 `json:"decisionId"`
+	// UID and Locked are the object and the version that the write was made against.
+	UID    string `json:"uid,omitempty"`
+	Locked string `json:"locked,omitempty"`
+	// Expected is the digest of the content that a dry run gave; zero for a delete.
+	Expected field.Digest `json:"expected,omitzero"`
+}
+
+// Resource returns the resource that the record is of.
+func (r *Record) Resource() drift.Resource { return r.Kind.Resource(r.Namespace, r.Name.Name) }
+
+// storedState keeps an object once: the outline and the intent both lean on reality.
+type storedState struct {
+	drift.State
+	IntentDelta *field.Delta       `json:"intent,omitempty"`
+	Outline     *snapshot.Snapshot `json:"outline,omitempty"`
+}
+
+func (r *Record) stored() *storedState {
+	stored := &storedState{State: r.State, IntentDelta: field.Between(r.State.Reality, r.State.Intent)}
+	if r.Last != nil {
+		stored.Outline = r.Last.Outline()
+	}
+	return stored
+}
+
+// status is empty for a resource that is retired or left out.
+func (r *Record) status() string {
+	switch s := &r.State; {
+	case s.LeftOut || s.Reality == nil && s.Intent == nil:
+		return ""
+	case len(s.Blame) > 0:
+		return string(drift.Drifted)
+	}
+	return string(drift.InSync)
+}
+
+func (r *Record) digest() []byte {
+	if r.State.Reality == nil {
+		return nil
+	}
+	return r.Last.Digest[:]
+}
+
+const selectRecord = `
+	SELECT r.id, r.namespace, r.name, r.resource_version, r.state, r.head, r.revision, r.policy, r.running, ` + kindColumns + `
+	FROM resource r JOIN kind k ON k.id = r.kind_id `
+
+func scanRecord(row pgx.CollectableRow) (*Record, error) {
+	var (
+		r       Record
+		stored  storedState
+		version string
+	)
+	columns := []any{&r.ID, &r.Namespace, (*escaped)(&r.Name.Name), &version, asJSON(&stored), &r.Head, &r.Revision, &r.Policy, asJSON(&r.Running)}
+	if err := row.Scan(append(columns, r.Kind.columns()...)...); err != nil {
+		return nil, err
+	}
+	r.State, r.Last = stored.State, stored.Outline
+	r.State.Intent = stored.IntentDelta.Apply(r.State.Reality)
+	if r.Last != nil {
+		r.Last.Content, r.Last.ResourceVersion = r.State.Reality, version
+	}
+	return &r, nil
+}
+
+// Record returns a record by id, without locking it.
+func (q queries) Record(ctx context.Context, id int64) (*Record, error) {
+	return one(ctx, q, scanRecord, selectRecord+`WHERE r.id = $1`, id)
+}
+
+// Find returns the record of an object that is in a resource's namespace or in none.
+// Of the kind, only the group and the name count.
+func (q queries) Find(ctx context.Context, r drift.Resource) (*Record, error) {
+	return one(ctx, q, scanRecord, selectRecord+`
+		WHERE k.cluster = $1 AND k.api_group = $2 AND k.name = $3 AND r.namespace IN ($4, '') AND r.name = $5 AND r.target = 'cluster'`,
+		r.Cluster, escaped(r.Kind.Group), escaped(r.Kind.Name), r.Namespace, escaped(r.Name))
+}
+
+// Lock returns a record by id, and holds it until the transaction ends.
+func (tx *Tx) Lock(ctx context.Context, id int64) (*Record, error) {
+	return one(ctx, tx.queries, scanRecord, selectRecord+`WHERE r.id = $1 FOR NO KEY UPDATE OF r`, id)
+}
+
+// LockName is Lock for an object's record. If there is none and create is set, it starts an empty one.
+func (tx *Tx) LockName(ctx context.Context, kindID int64, name Name, create bool) (*Record, error) {
+	record, err := one(ctx, tx.queries, scanRecord, selectRecord+`
+		WHERE r.kind_id = $1 AND r.namespace = $2 AND r.name = $3 AND r.target = 'cluster' FOR NO KEY UPDATE OF r`,
+		kindID, name.Namespace, escaped(name.Name))
+	if !create || !errors.Is(err, ErrNotFound) {
+		return record, err
+	}
+	if err := tx.exec(ctx, `INSERT INTO resource (kind_id, namespace, name) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
+		kindID, name.Namespace, escaped(name.Name)); err != nil {
+		return nil, err
+	}
+	return tx.LockName(ctx, kindID, name, false)
+}
+
+// Save writes a locked record back.
+func (tx *Tx) Save(ctx context.Context, r *Record) error {
+	status := r.status()
+	return tx.exec(ctx, `
+		UPDATE resource SET resource_version = $2, digest = $3, state = $4, head = $5, revision = $6,
+			policy = $7, status = $8, baseline = $9, checked_at = now()
+		WHERE id = $1`,
+		r.ID, r.Last.ResourceVersion, r.digest(), asJSON(r.stored()), r.Head, r.Revision, r.Policy, orNull(&status), r.State.Baseline)
+}
+
+// Touch notes that a resource was read and found as it is on record.
+func (s *Store) Touch(ctx context.Context, id int64) error {
+	return s.exec(ctx, `UPDATE resource SET checked_at = now() WHERE id = $1`, id)
+}
+
+// MarkUnknown notes that an object was seen and could not be judged. The next Save undoes it.
+func (s *Store) MarkUnknown(ctx context.Context, kindID int64, name Name) error {
+	return s.exec(ctx, `
+		UPDATE resource SET status = 'unknown' WHERE kind_id = $1 AND namespace = $2 AND name = $3 AND target = 'cluster'`,
+		kindID, name.Namespace, escaped(name.Name))
+}
+
+// FirstSight is a new record that is in sync, and the one change that began it.
+type FirstSight struct {
+	Record *Record
+	Change drift.Change
+}
+
+// AddFirstSights stores many new records of one kind in one statement, and
+// returns the ids of those that were not on record already.
+func (tx *Tx) AddFirstSights(ctx context.Context, kindID int64, sights []FirstSight) (map[Name]int64, error) {
+	var (
+		namespaces, names, versions, policies, statuses []string
+		digests, states, bodies, summaries              [][]byte
+		baselines                                       []bool
+		times                                           []time.Time
+	)
+	for _, sight := range sights {
+		r := sight.Record
+		state, stateErr := json.Marshal(r.stored())
+		body, bodyErr := json.Marshal(sight.Change)
+		summary, summaryErr := json.Marshal(summarise(&sight.Change, nil))
+		if err := errors.Join(stateErr, bodyErr, summaryErr); err != nil {
+			return nil, err
+		}
+		namespaces, names = append(namespaces, r.Namespace), append(names, escapeText(r.Name.Name))
+		versions, policies, statuses = append(versions, r.Last.ResourceVersion), append(policies, r.Policy), append(statuses, r.status())
+		digests, states, bodies, summaries = append(digests, r.digest()), append(states, state), append(bodies, body), append(summaries, summary)
+		baselines, times = append(baselines, r.State.Baseline), append(times, sight.Change.At)
+	}
+	rows, _ := tx.db.Query(ctx, `
+		WITH sight AS (
+			SELECT * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[],
+				$7::bytea[], $8::bytea[], $9::bytea[], $10::bytea[], $11::boolean[], $12::timestamptz[])
+			AS s (namespace, name, version, policy, status, digest, state, body, summary, baseline, at)
+		), added AS (
+			INSERT INTO resource (kind_id, namespace, name, resource_version, policy, status, digest, state, baseline, head, revision)
+			SELECT $1, namespace, name, version, policy, nullif(status, ''), digest, state, baseline, 1, 1 FROM sight
+			ON CONFLICT DO NOTHING RETURNING id, namespace, name
+		), changes AS (
+			INSERT INTO change SELECT id, 1, at, body, summary FROM added JOIN sight USING (namespace, name)
+		), revisions AS (
+			INSERT INTO revision SELECT id, 1, 1, at, 'null' FROM added JOIN sight USING (namespace, name)
+		)
+		SELECT id, namespace, name FROM added`,
+		kindID, namespaces, names, versions, policies, statuses, digests, states, bodies, summaries, baselines, times)
+	added := map[Name]int64{}
+	var id int64
+	var name Name
+	_, err := pgx.ForEachRow(rows, []any{&id, &name.Namespace, (*escaped)(&name.Name)}, func() error {
+		added[name] = id
+		return nil
+	})
+	return added, err
+}
+
+// Seen is the little that a scanner remembers of an object.
+type Seen struct {
+	Version string
+	Digest  field.Digest
+}
+
+// Seen returns the objects of a kind that exist as far as the record knows.
+func (s *Store) Seen(ctx context.Context, kindID int64) (map[Name]Seen, error) {
+	rows, _ := s.db.Query(ctx, `
+		SELECT namespace, name, resource_version, digest FROM resource
+		WHERE kind_id = $1 AND target = 'cluster' AND digest IS NOT NULL`, kindID)
+	seen := map[Name]Seen{}
+	var (
+		name    Name
+		version string
+		digest  []byte
+	)
+	_, err := pgx.ForEachRow(rows, []any{&name.Namespace, (*escaped)(&name.Name), &version, &digest}, func() error {
+		seen[name] = Seen{version, field.Digest(digest)}
+		return nil
+	})
+	return seen, err
+}
+
+// Stale returns ids, past a given one, of a cluster's records that were folded under another policy.
+func (s *Store) Stale(ctx context.Context, cluster, policy string, after int64, limit int) ([]int64, error) {
+	return collect(ctx, s.queries, pgx.RowTo[int64], `
+		SELECT r.id FROM resource r JOIN kind k ON k.id = r.kind_id
+		WHERE k.cluster = $1 AND r.policy <> $2 AND r.id > $3 ORDER BY r.id LIMIT $4`, cluster, policy, after, limit)
+}
+
+// AddSealed keeps a resource's sealed values by their hashes.
+func (tx *Tx) AddSealed(ctx context.Context, resourceID int64, sealed map[string][]byte) error {
+	if len(sealed) == 0 {
+		return nil
+	}
+	var hashes []string
+	var values [][]byte
+	for hash, value := range sealed {
+		hashes, values = append(hashes, hash), append(values, value)
+	}
+	return tx.exec(ctx, `INSERT INTO sealed_value SELECT $1, * FROM unnest($2::text[], $3::bytea[]) ON CONFLICT DO NOTHING`, resourceID, hashes, values)
+}
+
+// Sealed returns one of a resource's sealed values.
+func (s *Store) Sealed(ctx context.Context, resourceID int64, hash string) ([]byte, error) {
+	return one(ctx, s.queries, pgx.RowTo[[]byte], `SELECT sealed FROM sealed_value WHERE resource_id = $1 AND hash = $2`, resourceID, hash)
+}

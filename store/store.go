@@ -1,0 +1,144 @@
+// Package store holds all of Plumbline's SQL and transactions.
+package store
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+	"github.com/pressly/goose/v3/lock"
+
+	"plumbline.dev/plumbline/migrations"
+)
+
+// ErrNotFound means that no row has the id.
+var ErrNotFound = errors.New("not found")
+
+const (
+	connectTimeout = 5 * time.Second
+	// defaultPoolSize leaves room for the dashboard beside the scanner's workers.
+	defaultPoolSize = 16
+)
+
+// Store is a PostgreSQL database with Plumbline's schema.
+type Store struct {
+	queries
+	pool *pgxpool.Pool
+}
+
+// Tx is a transaction. What changes a resource's record is only available here.
+type Tx struct{ queries }
+
+// queries are the statements that work inside a transaction and outside one.
+type queries struct {
+	db interface {
+		Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+		Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+		QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+	}
+}
+
+// Open connects and brings the schema up to date. Replicas may do so at once.
+func Open(ctx context.Context, url string) (*Store, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		return nil, fmt.Errorf("the database URL is not valid: %w", err)
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = defaultPoolSize
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	pool, err := pgxpool.NewWithConfig(ctx, config)
+	if err != nil {
+		return nil, err
+	}
+	if err := migrate(ctx, pool); err != nil {
+		pool.Close()
+		return nil, fmt.Errorf("preparing the database: %w", err)
+	}
+	return &Store{queries{pool}, pool}, nil
+}
+
+func migrate(ctx context.Context, pool *pgxpool.Pool) error {
+	if err := pool.Ping(ctx); err != nil {
+		return err
+	}
+	db := stdlib.OpenDBFromPool(pool)
+	defer db.Close()
+
+	// goose creates its version table before it takes its own lock.
+	guard, err := pgx.ConnectConfig(ctx, pool.Config().ConnConfig)
+	if err != nil {
+		return err
+	}
+	defer guard.Close(context.WithoutCancel(ctx))
+	if _, err := guard.Exec(ctx, `SELECT pg_advisory_lock($1)`, lock.DefaultLockID); err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, migrations.Files)
+	if err != nil {
+		return err
+	}
+	if _, err := provider.Up(ctx); err != nil {
+		return err
+	}
+	current, known, err := provider.GetVersions(ctx)
+	if err == nil && current > known {
+		return fmt.Errorf("its schema is version %d, from a newer Plumbline; this one knows up to %d", current, known)
+	}
+	return err
+}
+
+// Close ends every connection.
+func (s *Store) Close() { s.pool.Close() }
+
+// InTx runs f in a transaction, and commits if it returns nil.
+func (s *Store) InTx(ctx context.Context, f func(*Tx) error) error {
+	return pgx.BeginFunc(ctx, s.pool, func(tx pgx.Tx) error { return f(&Tx{queries{tx}}) })
+}
+
+// Unavailable reports whether an error means that the database could not be
+// reached or could not serve, rather than that it refused the statement.
+func Unavailable(err error) bool {
+	if refused, ok := errors.AsType[*pgconn.PgError](err); ok {
+		const connection, rollback, resources, intervention, system = "08", "40", "53", "57", "58"
+		switch refused.Code[:2] {
+		case connection, rollback, resources, intervention, system:
+			return true
+		}
+		return false
+	}
+	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	_, network := errors.AsType[net.Error](err)
+	return connecting || network || pgconn.SafeToRetry(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+}
+
+func (q queries) exec(ctx context.Context, sql string, args ...any) error {
+	_, err := q.db.Exec(ctx, sql, args...)
+	return err
+}
+
+func collect[T any](ctx context.Context, q queries, scan pgx.RowToFunc[T], sql string, args ...any) ([]T, error) {
+	rows, _ := q.db.Query(ctx, sql, args...) // CollectRows returns the error
+	return pgx.CollectRows(rows, scan)
+}
+
+func one[T any](ctx context.Context, q queries, scan pgx.RowToFunc[T], sql string, args ...any) (T, error) {
+	rows, _ := q.db.Query(ctx, sql, args...) // CollectOneRow returns the error
+	row, err := pgx.CollectOneRow(rows, scan)
+	if errors.Is(err, pgx.ErrNoRows) {
+		err = ErrNotFound
+	}
+	return row, err
+}
