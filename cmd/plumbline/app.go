@@ -1,0 +1,249 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"io"
+	"log/slog"
+	"net"
+	"net/http"
+	"path/filepath"
+	"slices"
+	"sync/atomic"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/collectors"
+	"github.com/prometheus/client_golang/prometheus/promhttp"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	"k8s.io/apimachinery/pkg/util/wait"
+	"k8s.io/client-go/rest"
+
+	"plumbline.dev/plumbline/internal/access"
+	"plumbline.dev/plumbline/internal/config"
+	"plumbline.dev/plumbline/internal/judge"
+	"plumbline.dev/plumbline/internal/keyring"
+	"plumbline.dev/plumbline/internal/kube"
+	"plumbline.dev/plumbline/internal/resolve"
+	"plumbline.dev/plumbline/internal/sandbox"
+	"plumbline.dev/plumbline/internal/snapshot"
+	scanner "plumbline.dev/plumbline/scanner/kube"
+	"plumbline.dev/plumbline/store"
+	"plumbline.dev/plumbline/web"
+	"plumbline.dev/plumbline/webhook"
+)
+
+// clusterName is the name of the one cluster that a deployment serves.
+const clusterName = "default"
+
+type options struct {
+	cluster *rest.Config
+	// local means that the credentials are a person's kubeconfig, for the sign-in link to act as.
+	local                                 bool
+	config                                config.Config
+	databaseURL, dataDir, keyFile, listen string
+	webhook                               webhookOptions
+}
+
+// app is a running Plumbline.
+type app struct {
+	options
+	log     *slog.Logger
+	metrics *prometheus.Registry
+	client  *kube.Client
+	store   *store.Store
+	masker  *snapshot.Masker
+	// link is empty where there is none to offer.
+	link string
+
+	// awaiting is what keeps it from being ready, or nil.
+	awaiting atomic.Pointer[string]
+	failed   chan error
+	// stops are run last to first.
+	stops []func()
+}
+
+func start(ctx context.Context, o options, progress io.Writer, log *slog.Logger) (_ *app, err error) {
+	a := &app{options: o, log: log, metrics: prometheus.NewRegistry(), failed: make(chan error, 1)}
+	defer func() {
+		if err != nil {
+			a.stop()
+		}
+	}()
+	a.metrics.MustRegister(collectors.NewGoCollector(), collectors.NewProcessCollector(collectors.ProcessCollectorOpts{}))
+	for _, key := range o.config.Inactive() {
+		log.Warn("this version does not act on a key of the config", "key", key)
+	}
+	listener, err := a.listenOn(ctx, "--listen", o.listen)
+	if err != nil {
+		return nil, err
+	}
+	if err := a.open(ctx, progress); err != nil {
+		return nil, err
+	}
+	judging := judge.New(a.store, clusterName, o.config.Policy(), a.masker.Ring.ID())
+	if err := judging.CheckKey(ctx); err != nil {
+		return nil, err
+	}
+	shapes := kube.NewShapes(a.client)
+	scan := &scanner.Scanner{
+		Cluster: clusterName, Client: a.client, Shapes: shapes, Masker: a.masker, Scope: o.config.Scope(),
+		Store: a.store, Judge: judging, CompareEvery: o.config.Watch.CompareEvery, Metrics: a.metrics, Log: log,
+	}
+	var hook *webhook.Handler
+	if o.webhook.url != "" {
+		if hook, err = a.startWebhook(ctx); err != nil {
+			return nil, err
+		}
+		scan.Flush = hook.Recorder.Flush
+	}
+	a.startScanner(scan, hook)
+	resolver := &resolve.Resolver{
+		Cluster: clusterName, Store: a.store, Judge: judging, Service: a.client, Shapes: shapes, Masker: a.masker, Scope: o.config.Scope(), Log: log,
+	}
+	a.background(func(ctx context.Context) {
+		wait.UntilWithContext(ctx, func(ctx context.Context) {
+			if err := resolver.Recover(ctx); err != nil && ctx.Err() == nil && !store.Unavailable(err) {
+				log.Warn("recovering interrupted decisions failed", "error", err)
+			}
+		}, time.Second)
+	})
+	a.startWeb(listener, resolver)
+	return a, nil
+}
+
+// open reaches the cluster, the keys and the database, and makes sure that they belong together.
+func (a *app) open(ctx context.Context, progress io.Writer) (err error) {
+	if a.client, err = kube.New(a.cluster); err != nil {
+		return err
+	}
+	asking, cancel := context.WithTimeout(ctx, time.Minute) // an exec plugin may ask the person to sign in
+	defer cancel()
+	uid, err := a.client.UID(asking)
+	if err != nil && !apierrors.IsForbidden(err) {
+		return fmt.Errorf("the cluster at %s cannot be used; check that kubectl can reach it: %w", a.cluster.Host, err)
+	}
+	ring, err := keyring.Load(cmp.Or(a.keyFile, filepath.Join(a.dataDir, "keys")))
+	if err != nil {
+		return err
+	}
+	a.masker = &snapshot.Masker{
+		Cluster: clusterName, Ring: ring, Seal: a.config.Secrets == config.Sealed,
+		Sensitive: append(slices.Clone(a.config.Sensitive), webhook.SensitiveURL(a.webhook.name)),
+	}
+	if a.databaseURL == "" {
+		postgres, err := sandbox.StartPostgres(ctx, sandbox.NewFinder(progress), filepath.Join(a.dataDir, "postgres"))
+		if err != nil {
+			return err
+		}
+		a.databaseURL, a.stops = postgres.URL, append(a.stops, postgres.Stop)
+	}
+	if a.store, err = store.Open(ctx, a.databaseURL); err != nil {
+		return err
+	}
+	a.stops = append(a.stops, a.store.Close)
+	if err = a.store.AddCluster(ctx, clusterName, uid); errors.Is(err, store.ErrOtherCluster) {
+		return fmt.Errorf("%w; give this cluster a --data-dir or a --database-url of its own", err)
+	}
+	return err
+}
+
+func (a *app) startScanner(scan *scanner.Scanner, hook *webhook.Handler) {
+	a.awaiting.Store(new("the API server has not called the webhook yet"))
+	a.background(func(ctx context.Context) {
+		if hook != nil {
+			a.awaitWebhook(ctx, hook)
+		}
+		a.awaiting.Store(new("the first scan has not finished"))
+		scan.Run(ctx, func() { a.awaiting.Store(nil) })
+	})
+}
+
+func (a *app) ready() error {
+	if cause := a.awaiting.Load(); cause != nil {
+		return errors.New(*cause)
+	}
+	return nil
+}
+
+func (a *app) startWeb(listener net.Listener, resolver *resolve.Resolver) {
+	site := &web.Server{
+		Cluster: clusterName, Store: a.store, Gate: access.NewGate(clusterName, a.client, a.store), Resolver: resolver, Ring: a.masker.Ring,
+		Authors: len(a.config.Authors), Webhook: a.webhook.url != "",
+		Ready: a.ready, Metrics: promhttp.HandlerFor(a.metrics, promhttp.HandlerOpts{}), Log: a.log,
+	}
+	if address, ok := listener.Addr().(*net.TCPAddr); ok && a.local && (address.IP.IsLoopback() || address.IP.IsUnspecified()) {
+		reachable := *address
+		if reachable.IP.IsUnspecified() {
+			reachable.IP = net.IPv4(127, 0, 0, 1)
+		}
+		site.LinkSecret = rand.Text()
+		a.link = "http://" + reachable.String() + site.LinkPath()
+	}
+	a.serveHTTP(listener, site.Handler())
+	a.log.Info("serving the dashboard", "address", listener.Addr().String())
+}
+
+func (a *app) listenOn(ctx context.Context, flag, address string) (net.Listener, error) {
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", address)
+	if err != nil {
+		return nil, fmt.Errorf("%w; choose another HOST:PORT with %s", err, flag)
+	}
+	a.stops = append(a.stops, func() { _ = listener.Close() }) // its server may have closed it
+	return listener, nil
+}
+
+func (a *app) serveHTTP(listener net.Listener, handler http.Handler) {
+	const grace = 15 * time.Second // enough for a decision's writes
+	server := &http.Server{
+		Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
+		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(a.log.Handler(), slog.LevelDebug),
+	}
+	go func() {
+		if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+			select {
+			case a.failed <- err:
+			default:
+			}
+		}
+	}()
+	a.stops = append(a.stops, func() {
+		ctx, cancel := context.WithTimeout(context.Background(), grace)
+		defer cancel()
+		if server.Shutdown(ctx) != nil {
+			_ = server.Close()
+		}
+	})
+}
+
+// background runs a job until its turn comes to stop.
+func (a *app) background(job func(context.Context)) {
+	ctx, cancel := context.WithCancel(context.Background())
+	done := make(chan struct{})
+	go func() {
+		defer close(done)
+		job(ctx)
+	}()
+	a.stops = append(a.stops, func() {
+		cancel()
+		<-done
+	})
+}
+
+func (a *app) wait(ctx context.Context) error {
+	select {
+	case <-ctx.Done():
+		return nil
+	case err := <-a.failed:
+		return err
+	}
+}
+
+func (a *app) stop() {
+	for _, stop := range slices.Backward(a.stops) {
+		stop()
+	}
+}

@@ -1,0 +1,114 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"regexp"
+	"strings"
+	"time"
+
+	"github.com/gofrs/flock"
+	"github.com/spf13/cobra"
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"plumbline.dev/plumbline/internal/config"
+	"plumbline.dev/plumbline/internal/demo"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/sandbox"
+)
+
+func demoCommand() *cobra.Command {
+	o := options{local: true, config: config.Default(), webhook: defaultWebhook()}
+	cmd := &cobra.Command{
+		Use:   "demo",
+		Short: "Try Plumbline on a throwaway cluster that has drifted",
+		Long: "Try Plumbline on a throwaway cluster that has drifted.\n\n" +
+			"It starts a real control plane and PostgreSQL on loopback, deploys a small shop,\n" +
+			"changes it by hand, and prints a sign-in link. Ctrl-C stops everything.",
+		Args: cobra.NoArgs,
+		RunE: func(cmd *cobra.Command, _ []string) (err error) {
+			if o.dataDir == "" {
+				if o.dataDir, err = os.MkdirTemp("", "plumbline-demo-"); err != nil {
+					return err
+				}
+				defer os.RemoveAll(o.dataDir)
+			}
+			return runDemo(cmd.Context(), o, cmd.OutOrStdout(), cmd.ErrOrStderr())
+		},
+	}
+	cmd.Flags().StringVar(&o.listen, "listen", defaultListen, "`HOST:PORT` of the dashboard and the API")
+	cmd.Flags().StringVar(&o.dataDir, "data-dir", "", "`DIR` that keeps the cluster and its drift for another run (default: a temporary one)")
+	return cmd
+}
+
+func runDemo(ctx context.Context, o options, stdout, stderr io.Writer) error {
+	if err := os.MkdirAll(o.dataDir, 0o700); err != nil {
+		return err
+	}
+	lock := flock.New(filepath.Join(o.dataDir, "demo.lock"))
+	if locked, err := lock.TryLock(); err != nil {
+		return err
+	} else if !locked {
+		return fmt.Errorf("another demo is using %s: stop it, or choose another --data-dir", o.dataDir)
+	}
+	defer lock.Close()
+	// A port that is taken should not cost a whole start to find out.
+	probe := &app{}
+	if _, err := probe.listenOn(ctx, "--listen", o.listen); err != nil {
+		return err
+	}
+	probe.stop()
+
+	cluster, err := sandbox.StartCluster(ctx, sandbox.NewFinder(stderr), filepath.Join(o.dataDir, "cluster"), demo.Users...)
+	if err != nil {
+		return err
+	}
+	defer cluster.Stop()
+	if cluster.NoControllers != nil {
+		fmt.Fprintf(stderr, "Going on without a controller manager, so nothing is autoscaled or garbage collected: %v\n", cluster.NoControllers)
+	}
+	shop, err := demo.Open(ctx, cluster)
+	if err != nil {
+		return err
+	}
+	port, err := sandbox.FreePort()
+	if err != nil {
+		return err
+	}
+	o.cluster, o.webhook.url = cluster.Config(sandbox.Admin), fmt.Sprintf("https://127.0.0.1:%d", port)
+	o.config.Authors, o.config.Secrets = []drift.Author{{Subject: drift.Subject{User: demo.Deployer.Name}}}, config.Sealed
+	a, err := start(ctx, o, stderr, newLogger(stderr, slog.LevelWarn))
+	if err != nil {
+		return err
+	}
+	defer a.stop()
+	fmt.Fprintln(stderr, "Scanning the cluster...")
+	if err := wait.PollUntilContextCancel(ctx, 50*time.Millisecond, true, func(context.Context) (bool, error) { return a.ready() == nil, nil }); err != nil {
+		return err
+	}
+	if err := shop.Play(ctx, a.store, clusterName, stderr); err != nil {
+		return err
+	}
+	fmt.Fprintf(stdout, "\nThe shop has drifted. To drift it further, as %s:\n\n  export KUBECONFIG=%s\n  kubectl -n shop set image deployment/web app=web:hotfix\n\n",
+		demo.Alice.Name, shellQuote(cluster.Kubeconfig(demo.Alice)))
+	if a.link == "" {
+		fmt.Fprintln(stdout, "Sign in with the token in that kubeconfig; a sign-in link only works on loopback.")
+	} else {
+		fmt.Fprintln(stdout, "Sign in:", a.link)
+	}
+	fmt.Fprintln(stdout, "\nCtrl-C stops everything.")
+	return a.wait(ctx)
+}
+
+var shellSafe = regexp.MustCompile(`^[\w./-]+$`)
+
+func shellQuote(s string) string {
+	if shellSafe.MatchString(s) {
+		return s
+	}
+	return "'" + strings.ReplaceAll(s, "'", `'\''`) + "'"
+}

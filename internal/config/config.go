@@ -1,0 +1,151 @@
+// Package config reads Plumbline's config file, strictly.
+package config
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"net/url"
+	"os"
+	"slices"
+	"time"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/snapshot"
+)
+
+// MaxSize is the largest config file that is read.
+const MaxSize = 1 << 20
+
+// Config is the file's content, with defaults for what it leaves out.
+type Config struct {
+	Authors     []drift.Author       `yaml:"authors"`
+	Controllers []drift.Controller   `yaml:"controllers"`
+	Secrets     Secrets              `yaml:"secrets"`
+	Sensitive   []snapshot.Sensitive `yaml:"sensitive"`
+	Watch       Watch                `yaml:"watch"`
+
+	// These are checked, and have no effect yet: see Inactive.
+	S3            *S3  `yaml:"s3"`
+	PublishDrifts bool `yaml:"publishDrifts"`
+}
+
+// Secrets says what is kept of sensitive values.
+type Secrets string
+
+// The ways to treat Secrets.
+const (
+	Hashed Secrets = "hashed"
+	Sealed Secrets = "sealed"
+	Off    Secrets = "off"
+)
+
+// Watch says which kinds are read, and how often they are compared in full.
+type Watch struct {
+	snapshot.Scope `yaml:",inline"`
+	CompareEvery   time.Duration `yaml:"compareEvery"`
+}
+
+// S3 paces the reading of buckets.
+type S3 struct {
+	Interval          time.Duration `yaml:"interval"`
+	RequestsPerSecond float64       `yaml:"requestsPerSecond"`
+	SettleTime        time.Duration `yaml:"settleTime"`
+	Queues            []string      `yaml:"queues"`
+}
+
+// Default returns the config that no file gives.
+func Default() Config {
+	return Config{Secrets: Hashed, Watch: Watch{CompareEvery: time.Hour}}
+}
+
+// Load reads a config file. With no path it returns the default.
+func Load(path string) (Config, error) {
+	if path == "" {
+		return Default(), nil
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return Config{}, fmt.Errorf("reading the config: %w", err)
+	}
+	defer file.Close()
+	text, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
+	if err != nil {
+		return Config{}, fmt.Errorf("reading the config: %w", err)
+	}
+	return Parse(path, text)
+}
+
+// Policy returns what decides the class of a writer.
+func (c Config) Policy() drift.Policy {
+	return drift.Policy{Authors: c.Authors, Controllers: c.Controllers}
+}
+
+// Scope returns the kinds that are read.
+func (c Config) Scope() snapshot.Scope {
+	scope := c.Watch.Scope
+	if c.Secrets == Off {
+		// With its dot, the name cannot also select another group's Secret.
+		scope.Exclude = append(slices.Clone(scope.Exclude), "Secret.")
+	}
+	return scope
+}
+
+// Inactive returns the keys that are set and that this version does not act on.
+func (c Config) Inactive() []string {
+	var keys []string
+	if c.S3 != nil {
+		keys = append(keys, "s3")
+	}
+	if c.PublishDrifts {
+		keys = append(keys, "publishDrifts")
+	}
+	return keys
+}
+
+// check applies the rules that a value's type cannot express.
+func check(value any) error {
+	switch v := value.(type) {
+	case drift.Author:
+		return checkSubject(v.Subject)
+	case drift.Controller:
+		if len(v.Paths) == 0 {
+			return errors.New(`a controller needs paths: list the fields that it writes, or ["*"] for all`)
+		}
+		return checkSubject(v.Subject)
+	case snapshot.Sensitive:
+		if len(v.Kinds) == 0 || len(v.Paths) == 0 {
+			return errors.New("the entry needs both kinds and paths")
+		}
+	case Secrets:
+		if choices := []string{string(Hashed), string(Sealed), string(Off)}; !slices.Contains(choices, string(v)) {
+			return fmt.Errorf("%.60q is not hashed, sealed or off; did you mean %q?", v, nearest(string(v), choices))
+		}
+	case Watch:
+		if v.CompareEvery < time.Second {
+			return errors.New("compareEvery must be at least 1s")
+		}
+	case S3:
+		return checkS3(v)
+	}
+	return nil
+}
+
+func checkSubject(s drift.Subject) error {
+	if (s.User == "") == (s.Group == "") {
+		return errors.New("the entry needs either a user or a group, and not both")
+	}
+	return nil
+}
+
+func checkS3(s S3) error {
+	if s.Interval < 0 || s.SettleTime < 0 || !(s.RequestsPerSecond >= 0) {
+		return errors.New("interval, settleTime and requestsPerSecond cannot be negative")
+	}
+	for _, queue := range s.Queues {
+		if u, err := url.Parse(queue); err != nil || u.Host == "" {
+			return fmt.Errorf("the queue %.200q is not a URL", queue)
+		}
+	}
+	return nil
+}

@@ -1,0 +1,201 @@
+package config
+
+import (
+	"bytes"
+	"encoding"
+	"errors"
+	"fmt"
+	"io"
+	"maps"
+	"reflect"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/agnivade/levenshtein"
+	"go.yaml.in/yaml/v3"
+)
+
+// maxNodes bounds the work that aliases of aliases can cause.
+const maxNodes = 100_000
+
+// maxMistakes is how many are reported at once.
+const maxMistakes = 10
+
+var syntaxLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
+
+// Parse reads a config's text. Each mistake is reported with the name, its line and its cause.
+func Parse(name string, text []byte) (Config, error) {
+	if len(text) > MaxSize {
+		return Config{}, fmt.Errorf("%s: the config is larger than %d KiB", name, MaxSize>>10)
+	}
+	config, d := Default(), &decoder{name: name}
+	documents := yaml.NewDecoder(bytes.NewReader(text))
+	for found := false; ; {
+		var document yaml.Node
+		err := documents.Decode(&document)
+		if errors.Is(err, io.EOF) {
+			return config, errors.Join(d.mistakes...)
+		} else if err != nil {
+			return Config{}, syntaxError(name, err)
+		}
+		switch root := document.Content[0]; {
+		case isNull(root):
+		case found:
+			d.fail(root, "", "a second YAML document starts here; the config is one document")
+		default:
+			found = true
+			d.decode(root, "", reflect.ValueOf(&config).Elem())
+		}
+	}
+}
+
+func syntaxError(name string, err error) error {
+	cause, line := err.Error(), "1" // the parser leaves out the line when it is the first
+	if match := syntaxLine.FindStringSubmatch(cause); match != nil {
+		if cause = cause[len(match[0]):]; match[1] != "" {
+			line = match[1]
+		}
+	}
+	switch {
+	case strings.Contains(cause, "cannot start any token"), strings.Contains(cause, "tab character"):
+		cause += "; indent with spaces, and quote values that start with @, % or `"
+	case strings.Contains(cause, "alphabetic or numeric"), strings.Contains(cause, "anchor"):
+		cause += `; quote values that start with *, as in "*"`
+	case strings.Contains(cause, "UTF-8"), strings.Contains(cause, "control characters"):
+		return fmt.Errorf("%s: the file is not valid text: %s; save it as UTF-8", name, cause)
+	}
+	return fmt.Errorf("%s: line %s: invalid YAML: %s", name, line, cause)
+}
+
+// decoder fills a value from YAML nodes. The library's own strict mode would
+// name neither the nearest key nor the line of a bad value.
+type decoder struct {
+	name     string
+	nodes    int
+	mistakes []error
+}
+
+func (d *decoder) fail(node *yaml.Node, path, format string, args ...any) {
+
+	if path != "" {
+		path += ": "
+	}
+	if len(d.mistakes) < maxMistakes {
+		d.mistakes = append(d.mistakes, fmt.Errorf("%s: line %d: %s%s", d.name, node.Line, path, fmt.Sprintf(format, args...)))
+	}
+}
+
+func isNull(node *yaml.Node) bool { return node.Kind == yaml.ScalarNode && node.Tag == "!!null" }
+
+func (d *decoder) decode(node *yaml.Node, path string, into reflect.Value) {
+	if d.nodes++; d.nodes > maxNodes {
+		d.mistakes = []error{fmt.Errorf("%s: the config expands to more than %d values", d.name, maxNodes)}
+		return
+	}
+	if node.Kind == yaml.AliasNode {
+		node = node.Alias
+	}
+	if into.Kind() == reflect.Pointer {
+		into.Set(reflect.New(into.Type().Elem()))
+		into = into.Elem()
+	}
+	before := len(d.mistakes)
+	_, textual := into.Addr().Interface().(encoding.TextUnmarshaler)
+	switch {
+	case into.Kind() == reflect.Slice:
+		d.decodeList(node, path, into)
+	case into.Kind() == reflect.Struct && !textual:
+		d.decodeMap(node, path, into)
+	case node.Kind != yaml.ScalarNode:
+		d.fail(node, path, "expected a single value, not a list or a map")
+	default:
+		if err := decodeScalar(node, into); err != nil {
+			d.fail(node, path, "%v", err)
+		}
+	}
+	if len(d.mistakes) == before {
+		if err := check(into.Interface()); err != nil {
+			d.fail(node, path, "%v", err)
+		}
+	}
+}
+
+func (d *decoder) decodeList(node *yaml.Node, path string, into reflect.Value) {
+	if node.Kind != yaml.SequenceNode {
+		d.fail(node, path, `expected a list: start each entry with "- ", or put them in [ ]`)
+		return
+	}
+	into.Set(reflect.MakeSlice(into.Type(), len(node.Content), len(node.Content)))
+	for i, item := range node.Content {
+		if d.nodes <= maxNodes {
+			d.decode(item, fmt.Sprintf("%s[%d]", path, i), into.Index(i))
+		}
+	}
+}
+
+func (d *decoder) decodeMap(node *yaml.Node, path string, into reflect.Value) {
+	fields := map[string][]int{}
+	for _, f := range reflect.VisibleFields(into.Type()) {
+		if !f.Anonymous {
+			fields[f.Tag.Get("yaml")] = f.Index
+		}
+	}
+	keys := slices.Sorted(maps.Keys(fields))
+	if node.Kind != yaml.MappingNode {
+		d.fail(node, path, "expected a map of key: value, with keys from %s", strings.Join(keys, ", "))
+		return
+	}
+	lines := map[string]int{}
+	for pair := range slices.Chunk(node.Content, 2) {
+		key, value := pair[0], pair[1]
+		switch index, known := fields[key.Value]; {
+		case !known && len(d.mistakes) < maxMistakes:
+			d.fail(key, path, "unknown key %.60q; did you mean %q?", key.Value, nearest(key.Value, keys))
+		case !known:
+			return
+		case lines[key.Value] != 0:
+			d.fail(key, path, "%q is set twice, first on line %d", key.Value, lines[key.Value])
+		case !isNull(value):
+			d.decode(value, strings.TrimPrefix(path+"."+key.Value, "."), into.FieldByIndex(index))
+		}
+		lines[key.Value] = key.Line
+	}
+}
+
+func decodeScalar(node *yaml.Node, into reflect.Value) (err error) {
+	switch target := into.Addr().Interface().(type) {
+	case encoding.TextUnmarshaler:
+		return target.UnmarshalText([]byte(node.Value))
+	case *time.Duration:
+		if *target, err = time.ParseDuration(node.Value); err != nil {
+			return fmt.Errorf("%.60q is not a duration, such as 90s, 15m or 1h", node.Value)
+		}
+	case *bool:
+		if node.Decode(target) != nil {
+			return fmt.Errorf("%.60q is not true or false", node.Value)
+		}
+	case *float64:
+		if node.Decode(target) != nil {
+			return fmt.Errorf("%.60q is not a number, such as 10 or 0.5", node.Value)
+		}
+	default:
+		if isNull(node) || strings.TrimSpace(node.Value) == "" {
+			return errors.New("the value is empty")
+		}
+		// A name with a stray mark would match nobody, and turn every deploy into drift.
+		if strings.TrimSpace(node.Value) != node.Value || strings.ContainsAny(node.Value, "“”‘’\u00a0\u200b\ufeff") {
+			return fmt.Errorf("%+.200q has a stray space or a typographic quote", node.Value)
+		}
+		into.SetString(node.Value)
+	}
+	return nil
+}
+
+func nearest(word string, choices []string) string {
+	word = strings.ToLower(fmt.Sprintf("%.60s", word))
+	return slices.MinFunc(choices, func(a, b string) int {
+		return levenshtein.ComputeDistance(word, strings.ToLower(a)) - levenshtein.ComputeDistance(word, strings.ToLower(b))
+	})
+}

@@ -1,0 +1,64 @@
+# What CI deploys while Plumbline is watching.
+apiVersion: apps/v1
+kind: Deployment
+metadata:
+  name: web
+  namespace: shop
+spec:
+  replicas: 1
+  selector:
+    matchLabels: {app: web}
+  template:
+    metadata:
+      labels: {app: web}
+    spec:
+      containers:
+        - name: app
+          image: registry.example.com/shop/web:1.4.2
+          env:
+            - {name: REGION, value: eu-west}
+---
+apiVersion: v1
+kind: Service
+metadata:
+  name: web
+  namespace: shop
+spec:
+  selector: {app: web}
+  ports:
+    - {name: http, port: 80, targetPort: 8080}
+---
+apiVersion: v1
+kind: ConfigMap
+metadata:
+  name: features
+  namespace: shop
+data:
+  newCheckout: "off"
+---
+apiVersion: v1
+kind: Secret
+metadata:
+  name: payments
+  namespace: shop
+stringData:
+  apiKey: demo-key-from-git
+---
+apiVersion: networking.k8s.io/v1
+kind: NetworkPolicy
+metadata:
+  name: deny-ingress
+  namespace: shop
+spec:
+  podSelector: {}
+  policyTypes: [Ingress]
+---
+apiVersion: shop.example.com/v1
+kind: Promotion
+metadata:
+  name: winter-sale
+  namespace: shop
+spec:
+  code: WINTER
+  percentOff: 10
+  regions: [eu]

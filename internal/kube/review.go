@@ -1,0 +1,46 @@
+package kube
+
+import (
+	"context"
+	"encoding/json"
+
+	authenticationv1 "k8s.io/api/authentication/v1"
+	authorizationv1 "k8s.io/api/authorization/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plumbline.dev/plumbline/internal/drift"
+)
+
+// Both reviews are made with the caller's own credentials, so Plumbline needs no rights for them.
+
+func review[T any](ctx context.Context, c *Client, path string, object *T) error {
+	body, err := json.Marshal(object)
+	if err != nil {
+		return err
+	}
+	result := c.rest.Post().AbsPath(path).Body(body).Do(ctx)
+	if err := result.Error(); err != nil {
+		return err
+	}
+	body, _ = result.Raw() // Error has covered it
+	return json.Unmarshal(body, object)
+}
+
+// WhoAmI returns who the cluster takes the client for.
+func (c *Client) WhoAmI(ctx context.Context) (authenticationv1.UserInfo, error) {
+	answer := authenticationv1.SelfSubjectReview{TypeMeta: metav1.TypeMeta{APIVersion: "authentication.k8s.io/v1", Kind: "SelfSubjectReview"}}
+	err := review(ctx, c, "/apis/authentication.k8s.io/v1/selfsubjectreviews", &answer)
+	return answer.Status.UserInfo, err
+}
+
+// Can reports whether the client may use a verb on a resource. An empty name or namespace means all.
+func (c *Client) Can(ctx context.Context, verb string, r drift.Resource) (bool, error) {
+	answer := authorizationv1.SelfSubjectAccessReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: "authorization.k8s.io/v1", Kind: "SelfSubjectAccessReview"},
+		Spec: authorizationv1.SelfSubjectAccessReviewSpec{ResourceAttributes: &authorizationv1.ResourceAttributes{
+			Verb: verb, Group: r.Kind.Group, Resource: r.Kind.Plural, Namespace: r.Scope(), Name: r.Name,
+		}},
+	}
+	err := review(ctx, c, "/apis/authorization.k8s.io/v1/selfsubjectaccessreviews", &answer)
+	return answer.Status.Allowed, err
+}

@@ -1,0 +1,303 @@
+package resolve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/field"
+	"plumbline.dev/plumbline/internal/kube"
+	"plumbline.dev/plumbline/internal/problem"
+	"plumbline.dev/plumbline/internal/snapshot"
+	"plumbline.dev/plumbline/store"
+)
+
+// plan is a decision's writes, which the server has passed in a dry run.
+type plan struct {
+	places []field.Place
+	// target is the content to end with; nil for a delete.
+	target *field.Value
+	// writes are built for the version of the object that they must be locked to.
+	writes []func(version string) kube.Write
+	// tried is the server's answer to the dry run, where there is one.
+	tried    *field.Value
+	expected field.Digest
+	notes    []string
+}
+
+func (op *operation) plan(ctx context.Context) (*plan, error) {
+	places, whole := op.decision.Places, op.decision.Places[0].Path == field.Root
+	switch resource := op.drift.Resource; {
+	case op.live.Snapshot != nil && op.live.Terminating:
+		return nil, problem.New(problem.Refused, "%s is still being deleted, and waits for its finalizers. Try again when it is gone.", resource)
+	case whole && op.source == nil && op.live.exists():
+		return op.planDelete(ctx)
+	case whole && op.source != nil && !op.live.exists():
+		return op.planCreate(ctx)
+	case whole || !op.live.exists():
+		return nil, problem.New(problem.Refused, "%s has been created or deleted since, so the change no longer applies. Acknowledge the drift instead.", resource)
+	}
+	if target := field.Take(op.live.Content, op.source, places); target.HasUnknown() {
+		return nil, unknownIntent()
+	} else if field.Equal(target, op.live.Content) {
+		return nil, problem.New(problem.Refused, "There is nothing to write: %s holds those values, or no longer has a place for them.", op.drift.Resource)
+	}
+	p, err := op.planPatch(ctx, places)
+	if !unworkable(err) {
+		return p, err
+	}
+	if p, widenErr := op.widen(ctx, places); p != nil || widenErr != nil {
+		return p, widenErr
+	}
+	return op.planRecreate(ctx, places, err)
+}
+
+func unknownIntent() error {
+	return problem.New(problem.Refused, "The edit was made before Plumbline was watching, and nothing recorded the value that it replaced. "+
+		"Deploy again from the source, or accept the drift.")
+}
+
+// errNoEffect means that the server takes the write, and puts the drifted value back as a default.
+var errNoEffect = problem.New(problem.Refused, "The cluster fills the same value in again when the field is written back. Accept the drift instead.")
+
+// unworkable reports whether the object's own validation stands against a write, rather than a policy.
+func unworkable(err error) bool {
+	status, ok := errors.AsType[*apierrors.StatusError](err)
+	if ok && apierrors.IsInvalid(err) && status.ErrStatus.Details != nil {
+		return slices.ContainsFunc(status.ErrStatus.Details.Causes, func(c metav1.StatusCause) bool { return c.Field != "" })
+	}
+	return errors.Is(err, errNoEffect)
+}
+
+// try passes the plan's last write through a dry run.
+func (op *operation) try(ctx context.Context, p *plan) (*reading, error) {
+	write, err := op.unmask(ctx, p.writes[len(p.writes)-1](op.live.version()))
+	if err != nil {
+		return nil, err
+	}
+	if p.tried, err = op.person.Client.Try(ctx, write); err != nil || p.target == nil {
+		return nil, err
+	}
+	result, err := op.read(ctx, op.record.Kind, p.tried)
+	if err == nil {
+		p.expected = essence(op.record.Kind, result.Content)
+	}
+	return result, err
+}
+
+func (op *operation) planPatch(ctx context.Context, places []field.Place) (*plan, error) {
+	p := &plan{places: places, target: field.Take(op.live.Content, op.source, places)}
+	from, to := op.live.Content, p.target
+	// The annotation is no part of the content, but a patch must not lose it with the others.
+	if op.live.object.Get("metadata", "annotations", snapshot.LastAppliedAnnotation) != nil {
+		from, to = withLastApplied(from, field.String("")), withLastApplied(to, field.String(""))
+	}
+	if manifest, paths := op.authorsManifest(); manifest != nil && !paths.Equal(field.PathsOf(op.live.LastApplied)) {
+		to = withLastApplied(to, manifest)
+	}
+	operations := field.JSONPatch(from, to).Items()
+	p.writes = append(p.writes, func(version string) kube.Write { return kube.Patch(op.drift.Resource, version, operations...) })
+	result, err := op.try(ctx, p)
+	if err == nil && slices.ContainsFunc(places, func(place field.Place) bool {
+		return place.Same(result.Content, op.live.Content) && !place.Same(p.target, op.live.Content)
+	}) {
+		return nil, errNoEffect
+	}
+	return p, err
+}
+
+func withLastApplied(content, manifest *field.Value) *field.Value {
+	return content.With(manifest, "metadata", "annotations", snapshot.LastAppliedAnnotation)
+}
+
+// authorsManifest rebuilds a client-side author's last-applied annotation,
+// without which its next apply would not remove what it drops.
+func (op *operation) authorsManifest() (*field.Value, field.Set) {
+	s := &op.record.State
+	if op.request.Action != drift.Revert || s.Intent.Sensitive() || s.Intent.HasUnknown() {
+		return nil, nil
+	}
+	for _, applied := range s.Applied {
+		if len(s.Applied) == 1 && !applied.ServerSide {
+			return field.String(kube.Manifest(op.drift.Resource, applied.Paths.Pick(s.Intent)).String()), applied.Paths
+		}
+	}
+	return nil, nil
+}
+
+// maxCompanions bounds the dry runs spent on finding which fields must go together.
+const maxCompanions = 32
+
+// widen finds the fewest other drifting fields that make the chosen ones
+// workable, such as the rollingUpdate that a strategy's type brought with it.
+// It returns no plan if there are none.
+func (op *operation) widen(ctx context.Context, chosen []field.Place) (*plan, error) {
+	others := slices.DeleteFunc(op.drift.In(drift.Open, drift.Snoozed), func(f drift.Field) bool {
+		return slices.Contains(chosen, f.Place) || f.Intended.HasUnknown()
+	})
+	var best *plan
+	var companions []field.Place
+	for around := pathsOf(chosen); best == nil; {
+		if !slices.ContainsFunc(around, func(path field.Path) bool { return path != field.Root }) {
+			return nil, nil
+		}
+		for i := range around {
+			around[i] = around[i].Parent()
+		}
+		near := slices.DeleteFunc(placesOf(others), func(place field.Place) bool { return !slices.ContainsFunc(around, place.Path.Within) })
+		if len(near) == len(companions) || len(near) > maxCompanions {
+			continue
+		}
+		companions = near
+		if p, err := op.planPatch(ctx, slices.Concat(chosen, companions)); err == nil {
+			best = p
+		} else if !unworkable(err) {
+			return nil, err
+		}
+	}
+	for i := len(companions) - 1; i >= 0; i-- {
+		fewer := slices.Delete(slices.Clone(companions), i, i+1)
+		if p, err := op.planPatch(ctx, slices.Concat(chosen, fewer)); err == nil {
+			best, companions = p, fewer
+		} else if !unworkable(err) {
+			return nil, err
+		}
+	}
+	best.notes = append(best.notes, fmt.Sprintf("The chosen fields only work together with %s, which goes back too.", listPaths(companions)))
+	return best, nil
+}
+
+func (op *operation) deletion(version string) kube.Write {
+	return kube.Delete(op.drift.Resource, op.live.UID, version)
+}
+
+// consent refuses for want of a flag, in a dry run too, so that one predicts the real answer.
+func consent(p *plan, given bool, code problem.Code, why, flag string) error {
+	p.notes = append(p.notes, why)
+	if given {
+		return nil
+	}
+	return problem.New(code, "%s To go ahead, set %s.", why, flag)
+}
+
+func (op *operation) planDelete(ctx context.Context) (*plan, error) {
+	resource := op.drift.Resource
+	if resource.Kind.HoldsData() {
+		return nil, problem.New(problem.Refused, "That would delete %s and the data in it, which Plumbline never does. Delete it by hand, or accept the drift.", resource)
+	}
+	p := &plan{places: op.decision.Places, writes: []func(string) kube.Write{op.deletion}}
+	if _, err := op.try(ctx, p); err != nil {
+		return nil, err
+	}
+	return p, consent(p, op.request.Confirm, problem.NeedsConfirm, fmt.Sprintf("This deletes %s.", resource), "confirm")
+}
+
+func (op *operation) planCreate(ctx context.Context) (*plan, error) {
+	p := &plan{places: op.decision.Places, target: op.source}
+	if err := op.addCreation(ctx, p); err != nil {
+		return nil, err
+	}
+	if _, err := op.try(ctx, p); err != nil || !op.drift.Resource.Kind.HoldsData() {
+		return p, err
+	}
+	why := fmt.Sprintf("This creates %s again, empty: the data that it held does not come back.", op.drift.Resource)
+	return p, consent(p, op.request.Confirm, problem.NeedsConfirm, why, "confirm")
+}
+
+// planRecreate is for a target that no update can reach, though it is valid as a new object.
+func (op *operation) planRecreate(ctx context.Context, places []field.Place, refusal error) (*plan, error) {
+	status, ok := errors.AsType[*apierrors.StatusError](refusal)
+	if !ok {
+		return nil, refusal
+	}
+	resource, reason := op.drift.Resource, op.reason(status)
+	if resource.Kind.HoldsData() {
+		return nil, problem.New(problem.Refused, "The cluster refuses the update: %s. Recreating %s would lose its data, so Plumbline will not. Accept the drift instead.", reason, resource)
+	}
+	p := &plan{places: places, target: field.Take(op.live.Content, op.source, places), writes: []func(string) kube.Write{op.deletion}}
+	if err := op.addCreation(ctx, p); err != nil {
+		return nil, err
+	}
+	// A create is validated and admitted before the server finds that the name is taken.
+	if _, err := op.try(ctx, p); unworkable(err) {
+		return nil, refusal
+	} else if !apierrors.IsAlreadyExists(err) {
+		return nil, errors.Join(err, refusal)
+	}
+	if op.live.Content.Get("metadata", "finalizers") != nil {
+		return nil, problem.New(problem.Refused, "The cluster refuses the update: %s. %s has finalizers, so deleting it could hang. Delete it by hand, then revert that.", reason, resource)
+	}
+	if _, err := op.person.Client.Try(ctx, op.deletion(op.live.ResourceVersion)); err != nil {
+		return nil, err
+	}
+	p.expected = essence(op.record.Kind, p.target)
+	why := fmt.Sprintf("The cluster refuses the update: %s. Only deleting %s and creating it again can do this.", reason, resource)
+	return p, consent(p, op.request.Recreate, problem.NeedsRecreate, why, "recreate")
+}
+
+func (op *operation) addCreation(ctx context.Context, p *plan) error {
+	if p.target.HasUnknown() {
+		return unknownIntent()
+	}
+	var declared field.Set
+	for applied := range maps.Values(op.record.State.Applied) {
+		declared = declared.Union(applied.Paths)
+	}
+	content, err := op.withoutLostOwners(ctx, p, snapshot.WithoutGenerated(op.record.Kind.Kind, p.target, declared))
+	if manifest, _ := op.authorsManifest(); manifest != nil {
+		content = withLastApplied(content, manifest)
+	}
+	creation := kube.Write{Verb: "create", Resource: op.drift.Resource, Body: kube.Manifest(op.drift.Resource, content)}
+	p.writes = append(p.writes, func(string) kube.Write { return creation })
+	return err
+}
+
+// withoutLostOwners drops references to owners that are gone, for which the garbage collector would delete the object again.
+func (op *operation) withoutLostOwners(ctx context.Context, p *plan, content *field.Value) (*field.Value, error) {
+	lost := map[string]bool{}
+	for _, owner := range snapshot.Owners(content) {
+		record, err := op.Store.Find(ctx, drift.Resource{Cluster: op.Cluster, Kind: owner.Kind, Namespace: op.record.Namespace, Name: owner.Name})
+		if errors.Is(err, store.ErrNotFound) {
+			continue
+		} else if err != nil {
+			return nil, err
+		}
+		if record.State.Reality == nil || record.Last.UID != owner.UID {
+			lost[owner.UID] = true
+			p.notes = append(p.notes, fmt.Sprintf("The %s %s that owned it is gone, so it comes back without that owner reference.", owner.Kind.Name, owner.Name))
+		}
+	}
+	return content.With(content.Get("metadata", "ownerReferences").Map(func(_ string, ref *field.Value) *field.Value {
+		if lost[ref.Get("uid").Text()] {
+			return nil
+		}
+		return ref
+	}), "metadata", "ownerReferences"), nil
+}
+
+func (op *operation) show(p *plan) *Result {
+	result := &Result{Paths: pathsOf(p.places), Notes: p.notes}
+	writes := make([]kube.Write, len(p.writes))
+	for i, w := range p.writes {
+		writes[i] = w(op.live.version())
+	}
+	if entries := op.ownership(p.tried); entries != nil {
+		if p.target.Sensitive() { // a field's path can spell out its value
+			entries = field.Hash("")
+		}
+		writes = append(writes, op.ownershipPatch("(the result of the write before)", entries))
+	}
+	for _, w := range writes {
+		result.Writes = append(result.Writes, Write{w.Verb, op.person.Client.URLPath(w), w.Body})
+	}
+	if op.request.Action == drift.Reapply {
+		result.Notes = append(result.Notes, "The change comes back as a new drift, in your name. Accept that one to make it intent.")
+	}
+	return result
+}

@@ -1,0 +1,217 @@
+// Package resolve carries out decisions, inside the request and with the person's own credentials.
+package resolve
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"slices"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	"plumbline.dev/plumbline/internal/access"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/field"
+	"plumbline.dev/plumbline/internal/judge"
+	"plumbline.dev/plumbline/internal/kube"
+	"plumbline.dev/plumbline/internal/problem"
+	"plumbline.dev/plumbline/internal/snapshot"
+	"plumbline.dev/plumbline/store"
+)
+
+// Limits on what a person sends.
+const (
+	MaxReason = 2000 // characters
+	MaxSnooze = 366 * 24 * time.Hour
+)
+
+// Resolver carries out decisions on one cluster.
+type Resolver struct {
+	Cluster string
+	Store   *store.Store
+	Judge   *judge.Judge
+	// Service only ever reads.
+	Service *kube.Client
+	Shapes  *kube.Shapes
+	Masker  *snapshot.Masker
+	Scope   snapshot.Scope
+	Log     *slog.Logger
+}
+
+// Request is what a person asks to be done about a drift.
+type Request struct {
+	Action drift.Action
+	// Version is the version of the drift that they saw.
+	Version int64
+	Reason  string
+	// Paths are the fields that it covers; nil means all.
+	Paths                     []field.Path
+	Until                     time.Time
+	DryRun, Recreate, Confirm bool
+}
+
+// Result is what a decision did, or in a dry run would do. It holds no sensitive value.
+type Result struct {
+	// Paths are the fields covered: those chosen, and any that had to go with them.
+	Paths  []field.Path
+	Writes []Write
+	// SourcePatch is a JSON patch that carries an accept into the manifest.
+	SourcePatch *field.Value
+	Notes       []string
+}
+
+// Write is a request to the cluster, as it is shown.
+type Write struct {
+	Verb, Path string
+	Body       *field.Value
+}
+
+// Decide carries out a decision on a drift that the person may see.
+func (r *Resolver) Decide(ctx context.Context, person *access.Person, d *store.Drift, request Request) (*Result, error) {
+	if err := request.validate(); err != nil {
+		return nil, err
+	}
+	if err := person.Require(ctx, revertVerb(d, request.Action), d.Resource); err != nil {
+		return nil, err
+	}
+	fields, err := choose(d, request)
+	if err != nil {
+		return nil, err
+	}
+	decision := drift.Decision{
+		DriftID: d.ID, Version: request.Version, Action: request.Action,
+		User: person.Name, Reason: request.Reason, Places: placesOf(fields), Until: request.Until, At: time.Now(),
+	}
+	var result *Result
+	if request.Action == drift.Revert || request.Action == drift.Reapply {
+		result, err = r.write(ctx, &operation{Resolver: r, person: person, drift: d, request: request, decision: decision, chosen: fields})
+	} else {
+		result, err = r.record(ctx, d, &decision, request.DryRun)
+	}
+	switch {
+	case errors.Is(err, judge.ErrChanged):
+		return nil, changed()
+	case errors.Is(err, judge.ErrParked):
+		return nil, problem.New(problem.Changed, "Another decision on %s is running. Look at the drift again when it has ended.", d.Resource)
+	case err == nil && !request.DryRun:
+		r.Log.Info("decided", "action", request.Action, "drift", d.ID, "resource", d.Resource.String(), "user", person.Name)
+	}
+	return result, err
+}
+
+func changed() error {
+	return problem.New(problem.Changed, "The drift has changed since you saw it. Look at it again, and decide on its new version.")
+}
+
+func (q Request) validate() error {
+	switch snooze := q.Action == drift.Snooze; {
+	case utf8.RuneCountInString(q.Reason) > MaxReason:
+		return problem.New(problem.Invalid, "The reason is longer than %d characters. Shorten it.", MaxReason)
+	case q.Paths != nil && len(q.Paths) == 0:
+		return problem.New(problem.Invalid, "No field is chosen. Choose at least one, or leave paths out to cover them all.")
+	case snooze && strings.TrimSpace(q.Reason) == "":
+		return problem.New(problem.Invalid, "A snooze needs a reason. Say why the drift can wait.")
+	case snooze && (!q.Until.After(time.Now()) || time.Until(q.Until) > MaxSnooze):
+		return problem.New(problem.Invalid, "A snooze needs an end, in the future and within a year. Set until to an RFC 3339 time.")
+	case !snooze && !q.Until.IsZero():
+		return problem.New(problem.Invalid, "Only a snooze has an end. Leave until out.")
+	case q.Action == drift.Acknowledge && q.Paths != nil:
+		return problem.New(problem.Invalid, "An acknowledgement covers the whole drift. Leave paths out.")
+	}
+	return nil
+}
+
+// revertVerb returns the right that any decision takes: the one that writing to the cluster would.
+func revertVerb(d *store.Drift, action drift.Action) string {
+	switch nature, forward := d.Nature(), action == drift.Reapply; {
+	case nature == drift.Modified:
+		return "patch"
+	case (nature == drift.Deleted) == forward:
+		return "delete"
+	}
+	return "create"
+}
+
+func choose(d *store.Drift, request Request) ([]drift.Field, error) {
+	if d.Version != request.Version {
+		return nil, changed()
+	}
+	eligible := d.In(drift.Open, drift.Snoozed)
+	if request.Action == drift.Acknowledge || request.Action == drift.Reapply {
+		if eligible = d.In(drift.Undone); len(eligible) == 0 || d.State.Live() {
+			return nil, problem.New(problem.Refused, "The drift is %s. Only one that was undone can be acknowledged or reapplied.", d.State)
+		}
+		// Deleting an object also ends the drift of its fields; what came last is what was lost.
+		last := slices.MaxFunc(eligible, func(a, b drift.Field) int { return a.End.Seq - b.End.Seq })
+		eligible = slices.DeleteFunc(eligible, func(f drift.Field) bool { return (f.Path == field.Root) != (last.Path == field.Root) })
+	} else if len(eligible) == 0 {
+		return nil, problem.New(problem.Changed, "The drift is already %s, and a closed drift never reopens. There is nothing left to %s.", d.State, request.Action)
+	}
+	if request.Paths == nil {
+		return eligible, nil
+	}
+	known := map[field.Path]bool{}
+	for _, f := range eligible {
+		known[f.Path] = false
+	}
+	for _, path := range request.Paths {
+		if _, ok := known[path]; !ok {
+			return nil, problem.New(problem.Invalid, "The drift has no undecided field %.200q. Use the paths as the drift spells them.", path)
+		}
+		known[path] = true
+	}
+	return slices.DeleteFunc(eligible, func(f drift.Field) bool { return !known[f.Path] }), nil
+}
+
+func placesOf(fields []drift.Field) []field.Place {
+	places := make([]field.Place, len(fields))
+	for i, f := range fields {
+		places[i] = f.Place
+	}
+	return places
+}
+
+func pathsOf(places []field.Place) []field.Path {
+	var paths []field.Path
+	for _, place := range places {
+		if place.Path != field.Root {
+			paths = append(paths, place.Path)
+		}
+	}
+	return paths
+}
+
+// record carries out a decision that writes nothing to the cluster.
+func (r *Resolver) record(ctx context.Context, d *store.Drift, decision *drift.Decision, dryRun bool) (*Result, error) {
+	result := &Result{Paths: pathsOf(decision.Places)}
+	switch decision.Action {
+	case drift.Accept:
+		record, err := r.Store.Record(ctx, d.ResourceID)
+		if err != nil {
+			return nil, err
+		}
+		result.SourcePatch, result.Notes = sourcePatch(record, decision.Places), acceptNotes(d, &record.State, decision.Places)
+	case drift.Snooze:
+		result.Notes = []string{"A snooze holds nothing back: a deploy or a controller can still overwrite these values."}
+	default:
+	}
+	if dryRun {
+		return result, nil
+	}
+	return result, r.Judge.Decide(ctx, d.ResourceID, decision)
+}
+
+// listPaths names a few fields in a sentence.
+func listPaths(places []field.Place) string {
+	const named = 5
+	var names []string
+	for _, place := range places[:min(named, len(places))] {
+		names = append(names, string(place.Path))
+	}
+	if len(places) > named {
+		return fmt.Sprintf("%s and %d more", strings.Join(names, ", "), len(places)-named)
+	}
+	return strings.Join(names, ", ")
+}

@@ -1,0 +1,101 @@
+// Package testdb gives tests databases on a real PostgreSQL: in a container
+// where a Docker engine answers, and from the sandbox elsewhere.
+package testdb
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"net/url"
+	"os"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/testcontainers/testcontainers-go"
+	"github.com/testcontainers/testcontainers-go/modules/postgres"
+
+	"plumbline.dev/plumbline/internal/sandbox"
+)
+
+// Server is one PostgreSQL for a package's tests.
+type Server struct {
+	url string
+	// Stop ends the server and removes its data.
+	Stop func()
+}
+
+// Start starts the server.
+func Start(ctx context.Context) (*Server, error) {
+	if dockerAnswers(ctx) {
+		server, err := inContainer(ctx)
+		if err == nil {
+			return server, nil
+		}
+		fmt.Fprintln(os.Stderr, "Docker answers but did not run PostgreSQL; using a local one:", err)
+	}
+	dir, err := os.MkdirTemp("", "plumbline-testdb-")
+	if err != nil {
+		return nil, err
+	}
+	local, err := sandbox.StartPostgres(ctx, sandbox.NewFinder(os.Stderr), dir)
+	if err != nil {
+		return nil, errors.Join(err, os.RemoveAll(dir))
+	}
+	return &Server{local.URL, func() {
+		local.Stop()
+		_ = os.RemoveAll(dir)
+	}}, nil
+}
+
+func dockerAnswers(ctx context.Context) (answers bool) {
+	defer func() { _ = recover() }() // testcontainers panics when it finds no socket
+	provider, err := testcontainers.NewDockerProvider()
+	if err != nil {
+		return false
+	}
+	defer provider.Close()
+	return provider.Health(ctx) == nil
+}
+
+func inContainer(ctx context.Context) (*Server, error) {
+	container, err := postgres.Run(ctx, "postgres:18-alpine", postgres.BasicWaitStrategies(), testcontainers.WithCmdArgs("-c", "max_connections=200"))
+	server := &Server{Stop: func() { _ = testcontainers.TerminateContainer(container) }}
+	if err == nil {
+		server.url, err = container.ConnectionString(ctx, "sslmode=disable")
+	}
+	if err != nil {
+		server.Stop()
+	}
+	return server, err
+}
+
+// Create returns the URL of a new, empty database.
+func (s *Server) Create(ctx context.Context) (string, error) {
+	conn, err := pgx.Connect(ctx, s.url)
+	if err != nil {
+		return "", err
+	}
+	defer conn.Close(ctx)
+	name := "test_" + strings.ToLower(rand.Text())
+	if _, err := conn.Exec(ctx, "CREATE DATABASE "+name); err != nil {
+		return "", err
+	}
+	address, err := url.Parse(s.url)
+	if err != nil {
+		return "", err
+	}
+	address.Path = name
+	return address.String(), nil
+}
+
+// URL is Create for one test.
+func (s *Server) URL(t testing.TB) string {
+	t.Helper()
+	address, err := s.Create(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	return address
+}

@@ -1,0 +1,79 @@
+package kube
+
+import (
+	"context"
+	"maps"
+	"slices"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"plumbline.dev/plumbline/internal/kube"
+	"plumbline.dev/plumbline/internal/snapshot"
+	"plumbline.dev/plumbline/store"
+)
+
+// compareRegularly is the net under the watch, which goes on meanwhile.
+func (w *watcher) compareRegularly(ctx, termCtx context.Context) {
+	const spread = 0.2
+	w.awaitFirstPass(ctx)
+	for pause(ctx, wait.Jitter(w.CompareEvery, spread)) {
+		if !w.isHealthy() {
+			continue
+		}
+		if err := w.compare(ctx, termCtx); err != nil && ctx.Err() == nil {
+			w.Log.Warn("the full comparison of a kind failed", "kind", w.kind.String(), "error", err)
+		}
+	}
+}
+
+func (w *watcher) compare(ctx, termCtx context.Context) error {
+	suspects, err := w.suspects(ctx)
+	// Most only changed during the list. Let the watch judge those, write by write.
+	if err != nil || len(suspects) == 0 || !pause(ctx, parkFor) {
+		return err
+	}
+	for _, name := range suspects {
+		object, version, err := w.Client.Read(ctx, w.kind.Resource(name.Namespace, name.Name))
+		if err != nil {
+			return err
+		}
+		var taken *snapshot.Snapshot
+		if object != nil {
+			if taken, err = w.Masker.Take(w.kind.Kind, object); err != nil {
+				return err
+			}
+		}
+		o := w.observation(name, taken)
+		o.Version = version
+		w.remember(o)
+		w.submit(termCtx, o, 0, func() {})
+	}
+	return nil
+}
+
+// suspects returns the objects that a list and the record disagree on.
+func (w *watcher) suspects(ctx context.Context) ([]store.Name, error) {
+	if err := w.lists.Acquire(ctx, 1); err != nil {
+		return nil, err
+	}
+	defer w.lists.Release(1)
+	stored, err := w.Store.Seen(ctx, w.kind.ID)
+	if err != nil {
+		return nil, err
+	}
+	var differing []store.Name
+	_, err = w.Client.List(ctx, w.kind.Kind, func(object kube.Object) error {
+		taken, err := w.Masker.Take(w.kind.Kind, object.Value)
+		if err != nil {
+			return err
+		}
+		name := nameOf(taken)
+		seen, known := stored[name]
+		if known && seen.Digest != taken.Digest || !known && !taken.Terminating && !taken.Derived(w.kind.Kind) {
+			differing = append(differing, name)
+		}
+		delete(stored, name)
+		return nil
+	})
+	return slices.AppendSeq(differing, maps.Keys(stored)), err
+}

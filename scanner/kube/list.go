@@ -1,0 +1,147 @@
+package kube
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"time"
+
+	"k8s.io/apimachinery/pkg/util/wait"
+
+	"plumbline.dev/plumbline/internal/kube"
+	"plumbline.dev/plumbline/internal/match"
+	"plumbline.dev/plumbline/internal/snapshot"
+	"plumbline.dev/plumbline/store"
+)
+
+// prepare leaves the watcher with a position to watch from, and a memory that fits it.
+func (w *watcher) prepare(ctx, termCtx context.Context) error {
+	read, _ := w.position.versions()
+	if read != "" && w.seen != nil {
+		return nil
+	}
+	if err := w.awaitJudged(ctx); err != nil {
+		return err
+	}
+	if err := w.lists.Acquire(ctx, 1); err != nil {
+		return err
+	}
+	defer w.lists.Release(1)
+	stored, err := w.Store.Seen(ctx, w.kind.ID)
+	if err != nil {
+		return err
+	}
+	if restored, err := w.wasRestored(ctx, read, stored); err != nil {
+		return err
+	} else if restored {
+		w.position.pass("")
+		if err := w.Store.ForgetVersions(ctx, w.kind.ID); err != nil {
+			return err
+		}
+		read = ""
+		for name, seen := range stored {
+			stored[name] = store.Seen{Digest: seen.Digest}
+		}
+	}
+	seen := make(map[store.Name]memory, len(stored))
+	for name, s := range stored {
+		seen[name] = memory{Seen: s}
+	}
+	w.memory.Lock()
+	w.seen = seen
+	w.memory.Unlock()
+	if read != "" {
+		return nil
+	}
+	return w.list(ctx, termCtx)
+}
+
+func (w *watcher) awaitJudged(ctx context.Context) error {
+	return wait.PollUntilContextCancel(ctx, 10*time.Millisecond, true, func(context.Context) (bool, error) {
+		return w.position.idle(), nil
+	})
+}
+
+// wasRestored reports whether the cluster is behind the record, as it is after etcd was restored.
+func (w *watcher) wasRestored(ctx context.Context, position string, stored map[store.Name]store.Seen) (bool, error) {
+	newest := position
+	for _, seen := range stored {
+		if snapshot.CompareVersions(seen.Version, newest) > 0 {
+			newest = seen.Version
+		}
+	}
+	if newest == "" {
+		return false, nil
+	}
+	version, err := w.Client.Version(ctx, w.kind.Kind)
+	return version != "" && snapshot.CompareVersions(newest, version) > 0, err
+}
+
+// Objects that predate the recording are stored in batches of at most this many, or this size.
+const batchObjects, batchBytes = 500, 2 << 20
+
+// list judges every object that is not as it is on record, and every one that is missing.
+func (w *watcher) list(ctx, termCtx context.Context) error {
+	var batch []match.Observation
+	var size int
+	flush := func() error {
+		var rest []match.Observation
+		err := w.persist(ctx, func() (err error) {
+			rest, err = w.Judge.Baseline(ctx, w.kind, batch)
+			return err
+		})
+		if err != nil { // one bad object must not keep out the others
+			rest = batch
+		}
+		for _, o := range rest {
+			w.submit(termCtx, o, size/len(batch), w.position.hold(""))
+		}
+		batch, size = nil, 0
+		return ctx.Err()
+	}
+	version, err := w.Client.List(ctx, w.kind.Kind, func(object kube.Object) error {
+		taken, err := w.Masker.Take(w.kind.Kind, object.Value)
+		if err != nil {
+			return err
+		}
+		o := w.observation(nameOf(taken), taken)
+		// Once a kind has been listed, whatever turns up in it was created since.
+		o.Predates = w.kind.CheckedAt.IsZero() && !w.listed && (w.since.IsZero() || taken.Created.Before(w.since))
+		switch _, known, news := w.remember(o); {
+		case !news:
+		case known || !o.Predates:
+			w.submit(termCtx, o, object.Size, w.position.hold(""))
+		default:
+			if batch, size = append(batch, o), size+object.Size; len(batch) == batchObjects || size > batchBytes {
+				return flush()
+			}
+		}
+		return nil
+	})
+	if err == nil && len(batch) > 0 {
+		err = flush()
+	}
+	if err != nil {
+		return err
+	}
+	for _, name := range w.unlisted() {
+		o := w.observation(name, nil)
+		o.Version = version
+		if _, _, news := w.remember(o); news {
+			w.submit(termCtx, o, 0, w.position.hold(""))
+		}
+	}
+	if err := w.awaitJudged(ctx); err != nil {
+		return err
+	}
+	w.listed = true
+	w.position.pass(version)
+	return nil
+}
+
+// unlisted returns what is on record and has not been seen since.
+func (w *watcher) unlisted() []store.Name {
+	w.memory.Lock()
+	defer w.memory.Unlock()
+	return slices.DeleteFunc(slices.Collect(maps.Keys(w.seen)), func(name store.Name) bool { return w.seen[name].exact })
+}

@@ -1,0 +1,56 @@
+package kube
+
+import "sync"
+
+// position tracks how far a watch has been judged. Events finish out of order,
+// and the position never passes one that has not.
+type position struct {
+	mu sync.Mutex
+	// read is the version of the last event that was read.
+	read    string
+	pending []*pendingEvent
+}
+
+type pendingEvent struct {
+	after string // the version to resume from to get this event again
+	done  bool
+}
+
+// pass moves over an event that needs no judging, or to the version of a list.
+func (p *position) pass(version string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.read = version
+}
+
+// hold moves over an event, and keeps the judged position behind it until release is called.
+func (p *position) hold(version string) (release func()) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	event := &pendingEvent{after: p.read}
+	p.pending, p.read = append(p.pending, event), version
+	return func() {
+		p.mu.Lock()
+		defer p.mu.Unlock()
+		for event.done = true; len(p.pending) > 0 && p.pending[0].done; {
+			p.pending = p.pending[1:]
+		}
+	}
+}
+
+// versions returns how far the watch has been read, and how far judged.
+func (p *position) versions() (read, judged string) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	if len(p.pending) > 0 {
+		return p.read, p.pending[0].after
+	}
+	return p.read, p.read
+}
+
+// idle reports whether every event that was read has been judged.
+func (p *position) idle() bool {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	return len(p.pending) == 0
+}

@@ -1,0 +1,184 @@
+// Package kube observes a cluster: it lists and watches every kind, and hands
+// each change to the judge, in order per resource. It keeps no whole object.
+package kube
+
+import (
+	"context"
+	"errors"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+	"golang.org/x/sync/semaphore"
+
+	"plumbline.dev/plumbline/internal/judge"
+	"plumbline.dev/plumbline/internal/kube"
+	"plumbline.dev/plumbline/internal/snapshot"
+	"plumbline.dev/plumbline/store"
+)
+
+const (
+	// parkFor is how long an event waits for its admission.
+	parkFor = 2 * time.Second
+	// concurrentLists paces a scan, which would otherwise slow the cluster's own writers.
+	concurrentLists = 3
+	// candidateLife is how long a write that was never seen stored is remembered.
+	candidateLife = 24 * time.Hour
+)
+
+// Scanner observes one cluster while it leads it.
+type Scanner struct {
+	Cluster string
+	Client  *kube.Client
+	Shapes  *kube.Shapes
+	Masker  *snapshot.Masker
+	Scope   snapshot.Scope
+	Store   *store.Store
+	Judge   *judge.Judge
+	// Flush waits until the admissions heard so far are stored. It is nil with no webhook.
+	Flush func(context.Context) error
+	// CompareEvery is the time between full comparisons.
+	CompareEvery time.Duration
+	Metrics      prometheus.Registerer
+	Log          *slog.Logger
+}
+
+// Run leads the cluster whenever no other replica does, until ctx ends. It
+// calls ready, perhaps again, once writes from then on will be judged.
+func (s *Scanner) Run(ctx context.Context, ready func()) {
+	observed := promauto.With(s.Metrics).NewCounterVec(prometheus.CounterOpts{
+		Name: "plumbline_observations_total", Help: "Watch events and listed objects: unchanged, judged or failed.",
+	}, []string{"result"})
+	var last string
+	for ctx.Err() == nil {
+		err := s.Store.Lead(ctx, s.Cluster, func(ctx context.Context) error {
+			last = ""
+			t := &term{
+				Scanner: s, observed: observed, lanes: newLanes(), lists: semaphore.NewWeighted(concurrentLists),
+				rediscover: make(chan struct{}, 1), watchers: map[string]*watcher{}, accounted: map[int64]bool{},
+			}
+			return t.run(ctx, ready)
+		})
+		if errors.Is(err, store.ErrNotLeader) {
+			if since, err := s.Store.RecordingSince(ctx, s.Cluster); err == nil && !since.IsZero() {
+				ready()
+			}
+		}
+		if ctx.Err() == nil && err.Error() != last {
+			last = err.Error()
+			s.Log.Warn("not watching the cluster for now", "cause", err)
+		}
+		pause(ctx, 500*time.Millisecond)
+	}
+}
+
+// term is one spell of leadership. The next begins from what is stored.
+type term struct {
+	*Scanner
+	observed *prometheus.CounterVec
+	lanes    *lanes
+	lists    *semaphore.Weighted
+	tasks    sync.WaitGroup
+	// since is when the first scan ever finished; zero during it.
+	since      time.Time
+	rediscover chan struct{}
+	// accounted are the kinds, no longer watched, whose resources need nothing more.
+	accounted map[int64]bool
+
+	mu       sync.Mutex
+	watchers map[string]*watcher // by group and resource
+}
+
+func (t *term) run(ctx context.Context, ready func()) (err error) {
+	ctx, cancel := context.WithCancel(ctx)
+	defer func() {
+		cancel()
+		t.tasks.Wait()
+		t.lanes.wait()
+		final, cancel := context.WithTimeout(context.WithoutCancel(ctx), time.Second)
+		defer cancel()
+		_ = t.savePositions(final) // it only shortens the next start's replay
+	}()
+	if err := t.Judge.CheckKey(ctx); err != nil {
+		return err
+	}
+	if t.since, err = t.Store.RecordingSince(ctx, t.Cluster); err != nil {
+		return err
+	}
+	if err := t.discover(ctx); err != nil {
+		return err
+	}
+	t.every(ctx, 100*time.Millisecond, "reviewing admissions", t.review)
+	t.every(ctx, 2*time.Second, "saving watch positions", t.savePositions)
+	t.every(ctx, 500*time.Millisecond, "ending snoozes", func(ctx context.Context) error { return t.Judge.Wake(ctx, time.Now()) })
+	t.every(ctx, 10*time.Minute, "judging again", t.Judge.Rejudge)
+	t.every(ctx, 10*time.Minute, "expiring admissions", func(ctx context.Context) error {
+		return t.Store.ExpireCandidates(ctx, t.Cluster, candidateLife)
+	})
+	for _, w := range t.watching() {
+		w.awaitFirstPass(ctx)
+	}
+	now := time.Now()
+	if err := t.Store.StartRecording(ctx, t.Cluster, now); err != nil {
+		return err
+	}
+	if t.since.IsZero() {
+		t.since = now
+	}
+	t.Log.Info("watching the cluster", "kinds", len(t.watching()))
+	ready()
+	t.followDiscovery(ctx)
+	return ctx.Err()
+}
+
+// every runs a chore now, and then at an interval, for the rest of the term.
+func (t *term) every(ctx context.Context, interval time.Duration, what string, chore func(context.Context) error) {
+	t.tasks.Go(func() {
+		for {
+			if err := chore(ctx); err != nil && ctx.Err() == nil && !store.Unavailable(err) {
+				t.Log.Warn(what+" failed", "error", err)
+			}
+			if !pause(ctx, interval) {
+				return
+			}
+		}
+	})
+}
+
+// pause reports whether ctx is still alive after a time.
+func pause(ctx context.Context, d time.Duration) bool {
+	timer := time.NewTimer(d)
+	defer timer.Stop()
+	select {
+	case <-timer.C:
+		return true
+	case <-ctx.Done():
+		return false
+	}
+}
+
+func (t *term) savePositions(ctx context.Context) error {
+	for _, w := range t.watching() {
+		if err := w.savePosition(ctx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// review queues the resources whose admissions no event has spent, behind their events.
+func (t *term) review(ctx context.Context) error {
+	const batch = 500
+	due, err := t.Store.DueForReview(ctx, t.Cluster, batch)
+	for _, waiting := range due {
+		t.mu.Lock()
+		w := t.watchers[waiting.Group+"/"+waiting.Plural]
+		t.mu.Unlock()
+		if w != nil {
+			w.review(ctx, waiting.Name)
+		}
+	}
+	return err
+}

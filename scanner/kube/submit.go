@@ -1,0 +1,93 @@
+package kube
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"plumbline.dev/plumbline/internal/judge"
+	"plumbline.dev/plumbline/internal/match"
+	"plumbline.dev/plumbline/internal/snapshot"
+	"plumbline.dev/plumbline/store"
+)
+
+func (w *watcher) observation(name store.Name, object *snapshot.Snapshot) match.Observation {
+	return match.Observation{Resource: w.kind.Resource(name.Namespace, name.Name), Shape: w.shape.Load(), At: time.Now(), Object: object}
+}
+
+func nameIn(o match.Observation) store.Name {
+	return store.Name{Namespace: o.Resource.Namespace, Name: o.Resource.Name}
+}
+
+// remember notes an observation, and reports whether the judge needs to hear of it.
+func (w *watcher) remember(o match.Observation) (before memory, known, news bool) {
+	w.memory.Lock()
+	defer w.memory.Unlock()
+	name := nameIn(o)
+	before, known = w.seen[name]
+	switch {
+	case known && snapshot.CompareVersions(before.Version, o.ResourceVersion()) > 0:
+		return before, known, false // a replay
+	case o.Gone():
+		delete(w.seen, name)
+		return before, known, known
+	case !known && o.Object.Derived(w.kind.Kind):
+		return before, known, false
+	}
+	w.seen[name] = memory{store.Seen{Version: o.Object.ResourceVersion, Digest: o.Object.Digest}, true}
+	return before, known, !known || before.Digest != o.Object.Digest
+}
+
+// submit queues an observation behind its resource's others. It calls done
+// unless the term ends first, in which case the next term sees it again.
+func (w *watcher) submit(ctx context.Context, o match.Observation, size int, done func()) {
+	// A delete may also be waiting for the one that caused it.
+	expectsEvidence := o.Gone() || o.Event && w.Flush != nil && w.kind.ReachesWebhooks()
+	w.lanes.add(ctx, laneKey{w.kind.ID, nameIn(o)}, size, func() {
+		err := w.persist(ctx, func() error {
+			return w.Judge.Observe(ctx, w.kind, o, expectsEvidence && time.Since(o.At) < parkFor)
+		})
+		if ctx.Err() != nil {
+			return
+		}
+		if err != nil {
+			w.observed.WithLabelValues("failed").Inc()
+			w.Log.Error("an object could not be judged; it is unknown until the next full comparison",
+				"resource", o.Resource.String(), "error", errors.Join(err, w.Store.MarkUnknown(ctx, w.kind.ID, nameIn(o))))
+		} else {
+			w.observed.WithLabelValues("judged").Inc()
+		}
+		done()
+	})
+}
+
+// persist calls the judge until it gives a verdict or a lasting error.
+func (w *watcher) persist(ctx context.Context, call func() error) error {
+	const first, longest = 10 * time.Millisecond, 200 * time.Millisecond
+	for delay := first; ; delay = min(2*delay, longest) {
+		if w.Flush != nil {
+			if err := w.Flush(ctx); err != nil {
+				return err
+			}
+		}
+		err := w.lanes.work(ctx, call)
+		if !errors.Is(err, judge.ErrUnmatched) && !errors.Is(err, judge.ErrParked) && !store.Unavailable(err) || !pause(ctx, delay) {
+			return err
+		}
+	}
+}
+
+func (w *watcher) review(ctx context.Context, name store.Name) {
+	o := w.observation(name, nil)
+	w.memory.Lock()
+	o.Version = w.seen[name].Version
+	w.memory.Unlock()
+	if o.Shape == nil {
+		return // the watcher is only starting, and the candidates come up again
+	}
+	w.lanes.add(ctx, laneKey{w.kind.ID, name}, 0, func() {
+		if err := w.persist(ctx, func() error { return w.Judge.Review(ctx, w.kind, o) }); err != nil && ctx.Err() == nil {
+			w.Log.Error("a resource's admissions could not be reviewed", "resource", o.Resource.String(), "error", err)
+		}
+	})
+}

@@ -1,0 +1,70 @@
+package web
+
+import (
+	"context"
+	"net/http"
+	"strconv"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+
+	"plumbline.dev/plumbline/internal/access"
+	"plumbline.dev/plumbline/store"
+)
+
+const coverageRows = 20
+
+type coverageView struct {
+	Mode                mode
+	Deployers           []store.Deployer
+	Proposal            string
+	Unreadable, Watched []store.Kind
+	Gaps                []store.Gap
+}
+
+// kinds leaves out those that the config does, and those whose CRD is gone.
+func (s *Server) kinds(ctx context.Context) (unreadable, watched []store.Kind, err error) {
+	all, err := s.Store.Kinds(ctx, s.Cluster)
+	for _, kind := range all {
+		switch {
+		case !s.Resolver.Scope.Watches(kind.Kind):
+		case kind.Problem != "":
+			unreadable = append(unreadable, kind)
+		case kind.Position != "":
+			watched = append(watched, kind)
+		}
+	}
+	return unreadable, watched, err
+}
+
+func (s *Server) coveragePage(c echo.Context, person *access.Person) error {
+	ctx, view := c.Request().Context(), coverageView{Mode: mode{s.Authors, s.Webhook}}
+	visible, err := person.Visible(ctx, s.Store.ResourceScopes)
+	if err != nil {
+		return err
+	}
+	if view.Deployers, err = s.Store.Deployers(ctx, visible, coverageRows); err != nil {
+		return err
+	}
+	if view.Unreadable, view.Watched, err = s.kinds(ctx); err != nil {
+		return err
+	}
+	if view.Gaps, err = s.Store.Gaps(ctx, s.Cluster, coverageRows); err != nil {
+		return err
+	}
+	view.Proposal = proposal(view.Deployers)
+	return render(s, c, http.StatusOK, "coverage", "Coverage", view)
+}
+
+// proposal comments people out: most teams want a person's apply to be drift.
+func proposal(deployers []store.Deployer) string {
+	lines := []string{"authors:"}
+	for _, d := range deployers {
+		entry := "- user: " + strconv.Quote(d.User)
+		if !strings.HasPrefix(d.User, "system:serviceaccount:") || strings.Contains(d.User, "*") {
+			entry = "# " + entry
+		}
+		lines = append(lines, "  "+entry)
+	}
+	return strings.Join(lines, "\n")
+}

@@ -1,0 +1,191 @@
+package web
+
+import (
+	"encoding/json"
+	"slices"
+	"strconv"
+	"time"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/field"
+	"plumbline.dev/plumbline/internal/resolve"
+	"plumbline.dev/plumbline/store"
+)
+
+// These are the API's JSON documents. Scripts rely on their names: add to them, and change none.
+
+type list[T any] struct {
+	Items []T    `json:"items"`
+	Next  string `json:"next"`
+}
+
+func listOf[Row, T any](rows []Row, next string, convert func(Row) T) list[T] {
+	items := make([]T, len(rows))
+	for i, row := range rows {
+		items[i] = convert(row)
+	}
+	return list[T]{items, next}
+}
+
+type resourceJSON struct {
+	Cluster    string `json:"cluster"`
+	APIVersion string `json:"apiVersion"`
+	Kind       string `json:"kind"`
+	Namespace  string `json:"namespace"`
+	Name       string `json:"name"`
+}
+
+func resourceOf(r drift.Resource) resourceJSON {
+	return resourceJSON{r.Cluster, r.Kind.APIVersion(), r.Kind.Name, r.Namespace, r.Name}
+}
+
+func idOf(id int64) string {
+	if id == 0 {
+		return ""
+	}
+	return strconv.FormatInt(id, 10)
+}
+
+type driftJSON struct {
+	ID         string       `json:"id"`
+	Version    string       `json:"version"`
+	State      drift.Stage  `json:"state"`
+	Change     drift.Nature `json:"change"`
+	Target     drift.Target `json:"target"`
+	Resource   resourceJSON `json:"resource"`
+	ResourceID string       `json:"resourceId"`
+	Actor      drift.Actor  `json:"actor"`
+	// Fields are those that nobody has decided on: while the drift is live, the
+	// ones that still differ. Settled are the rest.
+	Fields       []fieldJSON  `json:"fields"`
+	Settled      []fieldJSON  `json:"settled,omitempty"`
+	PreExisting  bool         `json:"preExisting"`
+	Source       drift.Source `json:"source,omitempty"`
+	Acknowledged bool         `json:"acknowledged,omitempty"`
+	Previous     string       `json:"previous,omitempty"`
+	CausedBy     string       `json:"causedBy,omitempty"`
+	OpenedAt     time.Time    `json:"openedAt"`
+	UpdatedAt    time.Time    `json:"updatedAt"`
+	ClosedAt     time.Time    `json:"closedAt,omitzero"`
+	SnoozedUntil time.Time    `json:"snoozedUntil,omitzero"`
+
+	// A list item has none of these.
+	Object   json.RawMessage `json:"object,omitempty"`
+	Timeline []event         `json:"timeline,omitempty"`
+	Decision *resultJSON     `json:"decision,omitempty"`
+}
+
+type fieldJSON struct {
+	Path            field.Path      `json:"path"`
+	Intended        json.RawMessage `json:"intended,omitempty"`
+	Actual          json.RawMessage `json:"actual,omitempty"`
+	Sensitive       bool            `json:"sensitive,omitempty"`
+	IntendedUnknown bool            `json:"intendedUnknown,omitempty"`
+	Order           bool            `json:"order,omitempty"`
+	Actor           drift.Actor     `json:"actor"`
+	At              time.Time       `json:"at"`
+	State           drift.Stage     `json:"state"`
+	PreExisting     bool            `json:"preExisting,omitempty"`
+	Until           time.Time       `json:"until,omitzero"`
+	Source          drift.Source    `json:"source,omitempty"`
+	ClosedBy        *drift.Actor    `json:"closedBy,omitempty"`
+	ClosedAt        time.Time       `json:"closedAt,omitzero"`
+	Cause           string          `json:"cause,omitempty"`
+}
+
+func raw(v *field.Value) json.RawMessage {
+	if v == nil {
+		return nil
+	}
+	return v.JSON()
+}
+
+func fieldOf(f drift.Field) fieldJSON {
+	out := fieldJSON{
+		Path: f.Path, Order: f.Order, Actor: f.Actor, At: f.At.UTC(), State: f.State, PreExisting: f.PreExisting, Until: f.Until.UTC(), Source: f.Source,
+		Sensitive: f.Intended.Sensitive() || f.Actual.Sensitive(), IntendedUnknown: f.Intended.HasUnknown(),
+	}
+	if !out.Sensitive {
+		if out.Actual = raw(f.Actual); !out.IntendedUnknown {
+			out.Intended = raw(f.Intended)
+		}
+	}
+	if f.End != nil {
+		out.ClosedBy, out.ClosedAt, out.Cause = f.End.By, f.End.At.UTC(), f.End.Cause
+	}
+	return out
+}
+
+func driftOf(d *store.Drift) driftJSON {
+	out := driftJSON{
+		ID: idOf(d.ID), Version: idOf(d.Version), State: d.State, Change: d.Nature(), Target: d.Target,
+		Resource: resourceOf(d.Resource), ResourceID: idOf(d.ResourceID), Actor: d.Actor(), Fields: []fieldJSON{},
+		PreExisting: d.PreExisting(), Source: d.Source(), Acknowledged: d.Acknowledged, Previous: idOf(d.PreviousID), CausedBy: idOf(d.CauseID),
+		OpenedAt: d.OpenedAt.UTC(), UpdatedAt: d.UpdatedAt.UTC(), ClosedAt: d.ClosedAt.UTC(), SnoozedUntil: d.WakesAt().UTC(),
+	}
+	for _, f := range d.Fields {
+		switch decided := f.State == drift.Accepted || f.State == drift.Reverted; {
+		case f.Path == field.Root: // the change says it all
+		case f.State.Live() || !d.State.Live() && !decided:
+			out.Fields = append(out.Fields, fieldOf(f))
+		default:
+			out.Settled = append(out.Settled, fieldOf(f))
+		}
+	}
+	return out
+}
+
+// wholeObject returns what was deleted, or what nobody declared.
+func wholeObject(d *store.Drift) *field.Value {
+	leading := d.Leading()
+	i := slices.IndexFunc(leading, func(f drift.Field) bool { return f.Path == field.Root })
+	switch {
+	case i < 0:
+		return nil
+	case leading[i].Actual != nil:
+		return leading[i].Actual
+	}
+	return leading[i].Intended
+}
+
+type resultJSON struct {
+	Action      drift.Action    `json:"action"`
+	DryRun      bool            `json:"dryRun"`
+	Paths       []field.Path    `json:"paths"`
+	Writes      []writeJSON     `json:"writes"`
+	SourcePatch json.RawMessage `json:"sourcePatch,omitempty"`
+	Notes       []string        `json:"notes,omitempty"`
+}
+
+type writeJSON struct {
+	Verb string          `json:"verb"`
+	Path string          `json:"path"`
+	Body json.RawMessage `json:"body"`
+}
+
+func resultOf(request resolve.Request, result *resolve.Result) *resultJSON {
+	writes := listOf(result.Writes, "", func(w resolve.Write) writeJSON { return writeJSON{w.Verb, w.Path, raw(w.Body)} })
+	return &resultJSON{request.Action, request.DryRun, append([]field.Path{}, result.Paths...), writes.Items, raw(result.SourcePatch), result.Notes}
+}
+
+type itemJSON struct {
+	ID        string       `json:"id"`
+	Resource  resourceJSON `json:"resource"`
+	Target    drift.Target `json:"target"`
+	Status    drift.Status `json:"status"`
+	Reason    string       `json:"reason,omitempty"`
+	Baseline  bool         `json:"baseline"`
+	Revision  int          `json:"revision"`
+	CheckedAt time.Time    `json:"checkedAt"`
+
+	// A list item has none of these.
+	Intent   json.RawMessage `json:"intent,omitempty"`
+	Timeline []event         `json:"timeline,omitempty"`
+}
+
+func itemOf(item store.Item) itemJSON {
+	return itemJSON{
+		ID: idOf(item.ID), Resource: resourceOf(item.Resource), Target: item.Target, Status: item.Status,
+		Reason: item.Problem, Baseline: item.Baseline, Revision: item.Revision, CheckedAt: item.CheckedAt.UTC(),
+	}
+}

@@ -1,0 +1,148 @@
+// Package web serves the dashboard and the JSON API.
+package web
+
+import (
+	"context"
+	"embed"
+	"encoding/json"
+	"errors"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/labstack/echo/v4"
+	"github.com/labstack/echo/v4/middleware"
+
+	"plumbline.dev/plumbline/internal/access"
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/keyring"
+	"plumbline.dev/plumbline/internal/problem"
+	"plumbline.dev/plumbline/internal/resolve"
+	"plumbline.dev/plumbline/store"
+)
+
+// MaxBody is the largest request body: room for the paths of several thousand fields.
+const MaxBody = 1 << 20
+
+//go:embed assets
+var assets embed.FS
+
+// Server is the dashboard and the API of one cluster.
+type Server struct {
+	Cluster  string
+	Store    *store.Store
+	Gate     *access.Gate
+	Resolver *resolve.Resolver
+	Ring     *keyring.Ring
+	// LinkSecret, if set, signs in as the kubeconfig's user, from loopback only.
+	LinkSecret string
+	// Authors is how many the config lists, and Webhook whether admissions are heard.
+	Authors int
+	Webhook bool
+	// Ready returns what is still awaited, or nil.
+	Ready   func() error
+	Metrics http.Handler
+	Log     *slog.Logger
+}
+
+// Handler returns every route.
+func (s *Server) Handler() http.Handler {
+	e := echo.New()
+	e.HTTPErrorHandler = s.fail
+	e.Use(middleware.RecoverWithConfig(middleware.RecoverConfig{
+		LogErrorFunc: func(_ echo.Context, err error, stack []byte) error {
+			return errors.Join(err, errors.New(string(stack)))
+		},
+	}), protect)
+
+	e.GET("/healthz", func(c echo.Context) error { return c.String(http.StatusOK, "ok\n") })
+	e.GET("/readyz", s.readyz)
+	e.GET("/metrics", echo.WrapHandler(s.Metrics))
+	e.StaticFS("/assets", echo.MustSubFS(assets, "assets"))
+
+	e.GET("/signin", s.signInPage)
+	e.POST("/signin", s.signIn)
+	e.POST("/signout", s.signOut)
+	e.GET("/", s.as(s.inboxPage))
+	e.GET("/drifts/:id", s.as(s.driftPage))
+	e.POST("/drifts/:id", s.as(s.decideForm))
+	e.GET("/coverage", s.as(s.coveragePage))
+
+	e.GET("/api/v1/drifts", s.as(s.listDrifts))
+	e.GET("/api/v1/drifts/:id", s.as(s.getDrift))
+	for _, action := range drift.Actions {
+		e.POST("/api/v1/drifts/:id/"+string(action), s.as(s.decide(action)))
+	}
+	e.GET("/api/v1/resources", s.as(s.listResources))
+	e.GET("/api/v1/resources/:id", s.as(s.getResource))
+	e.POST("/api/v1/resources/:id/check", s.as(s.checkResource))
+	return e
+}
+
+func (s *Server) readyz(c echo.Context) error {
+	if err := s.Ready(); err != nil {
+		return c.String(http.StatusServiceUnavailable, err.Error()+"\n")
+	}
+	return c.String(http.StatusOK, "ok\n")
+}
+
+var crossOrigin = http.NewCrossOriginProtection()
+
+func protect(next echo.HandlerFunc) echo.HandlerFunc {
+	return func(c echo.Context) error {
+		request, header := c.Request(), c.Response().Header()
+		header.Set("Content-Security-Policy", "default-src 'none'; style-src 'self'; img-src 'self'; form-action 'self'; frame-ancestors 'none'; base-uri 'none'")
+		header.Set("X-Content-Type-Options", "nosniff")
+		header.Set("Referrer-Policy", "same-origin")
+		header.Set("Cache-Control", "no-store")
+		if crossOrigin.Check(request) != nil {
+			return problem.New(problem.Forbidden, "The request came from another site. Make it from Plumbline's own pages, or from a script.")
+		}
+		if request.ContentLength > MaxBody {
+			return &http.MaxBytesError{Limit: MaxBody}
+		}
+		request.Body = http.MaxBytesReader(c.Response(), request.Body, MaxBody)
+		return next(c)
+	}
+}
+
+func isAPI(c echo.Context) bool { return strings.HasPrefix(c.Request().URL.Path, "/api/") }
+
+// asProblem is the one place where an error becomes a response. Unexpected ones are logged and concealed.
+func (s *Server) asProblem(c echo.Context, err error) *problem.Problem {
+	if p, ok := errors.AsType[*problem.Problem](err); ok {
+		return p
+	}
+	if _, ok := errors.AsType[*http.MaxBytesError](err); ok {
+		return problem.New(problem.TooLarge, "The body is larger than %d KiB. Send fewer paths, or leave them out to cover all.", MaxBody>>10)
+	}
+	if routing, ok := errors.AsType[*echo.HTTPError](err); ok && routing.Code < http.StatusInternalServerError {
+		p := problem.New(problem.NotFound, "There is no %s route at this address. Check it against the API's documentation.", c.Request().Method)
+		p.Status, p.Title = routing.Code, http.StatusText(routing.Code)
+		return p
+	}
+	if store.Unavailable(err) || errors.Is(err, context.Canceled) {
+		return problem.New(problem.Unavailable, "Plumbline cannot reach its database. Writes are still being heard; try again shortly.")
+	}
+	s.Log.Error("a request failed", "route", c.Path(), "error", err)
+	return problem.New(problem.Internal, "Plumbline hit an unexpected error. Its log has the cause.")
+}
+
+func (s *Server) fail(err error, c echo.Context) {
+	if c.Response().Committed {
+		return
+	}
+	// An error from here on means that the client has gone.
+	switch p := s.asProblem(c, err); {
+	case isAPI(c):
+		if p.Code == problem.Unauthenticated {
+			c.Response().Header().Set("WWW-Authenticate", `Bearer realm="plumbline"`)
+		}
+		body, _ := json.Marshal(p)
+		_ = c.Blob(p.Status, "application/problem+json", body)
+	case p.Code == problem.Unauthenticated:
+		_ = s.askToSignIn(c, p)
+	default:
+		_ = render(s, c, p.Status, "problem", p.Title, p)
+	}
+}

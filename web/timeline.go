@@ -1,0 +1,82 @@
+package web
+
+import (
+	"context"
+	"math"
+	"slices"
+	"time"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/field"
+	"plumbline.dev/plumbline/store"
+)
+
+const (
+	// maxTimeline is how many changes a timeline shows: the latest.
+	maxTimeline = 200
+	// leadIn is how many changes from before a drift its timeline shows.
+	leadIn = 3
+	// decisionPaths is how many of a decision's paths an event names.
+	decisionPaths = 20
+)
+
+// event is a change or a decision in a timeline.
+type event struct {
+	At time.Time `json:"at"`
+	// Type is a change's operation, "apply", or a decision's action.
+	Type    string        `json:"type"`
+	Actor   drift.Actor   `json:"actor"`
+	Paths   []field.Path  `json:"paths,omitempty"`
+	More    int           `json:"morePaths,omitempty"`
+	Reason  string        `json:"reason,omitempty"`
+	Until   time.Time     `json:"until,omitzero"`
+	Outcome drift.Outcome `json:"outcome,omitempty"`
+	Detail  string        `json:"detail,omitempty"`
+}
+
+func eventOf(e store.Entry) event {
+	out := event{At: e.At.UTC(), Type: string(e.Op), Actor: e.Actor, Paths: e.Paths, More: e.More}
+	if e.Apply && e.Op == drift.OpUpdate {
+		out.Type = "apply"
+	}
+	return out
+}
+
+func (s *Server) timeline(ctx context.Context, d *store.Drift) ([]event, error) {
+	last := d.LastSeq
+	if d.State.Live() {
+		last = math.MaxInt32
+	}
+	entries, err := s.Store.Entries(ctx, d.ResourceID, d.FirstSeq-leadIn, last, maxTimeline)
+	if err != nil {
+		return nil, err
+	}
+	decisions, err := s.Store.Decisions(ctx, d.ID)
+	if err != nil {
+		return nil, err
+	}
+	// A decision says more than the entry that carried it out.
+	entries = slices.DeleteFunc(entries, func(e store.Entry) bool {
+		return slices.ContainsFunc(decisions, func(decision drift.Decision) bool { return decision.ID == e.DecisionID })
+	})
+	events := listOf(entries, "", eventOf).Items
+	for _, decision := range decisions {
+		e := event{
+			At: decision.At.UTC(), Type: string(decision.Action), Actor: decision.Entry(drift.OpAccept, decision.At).Writer.Actor(),
+			Reason: decision.Reason, Until: decision.Until.UTC(), Outcome: decision.Outcome, Detail: decision.Detail,
+			More: max(0, len(decision.Places)-decisionPaths),
+		}
+		for _, place := range decision.Places[:len(decision.Places)-e.More] {
+			if place.Path != field.Root {
+				e.Paths = append(e.Paths, place.Path)
+			}
+		}
+		// Changes keep the log's order, since a baseline is dated later than the edits found in it.
+		at := len(events)
+		for at > 0 && events[at-1].At.After(e.At) {
+			at--
+		}
+		events = slices.Insert(events, at, e)
+	}
+	return events, nil
+}

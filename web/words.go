@@ -1,0 +1,127 @@
+package web
+
+import (
+	"bytes"
+	"fmt"
+	"strings"
+	"time"
+
+	"go.yaml.in/yaml/v3"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/field"
+)
+
+// maxShown is how many characters of a value a page shows. The API has all of it.
+const maxShown = 6000
+
+func clip(text string, limit int) string {
+	if short := fmt.Sprintf("%.*s", limit, text); len(short) < len(text) {
+		return short + "…"
+	}
+	return text
+}
+
+// show returns a value as YAML.
+func show(v *field.Value) string {
+	encoded := v.JSON()
+	var document yaml.Node
+	if len(encoded) > 8*maxShown || yaml.Unmarshal(encoded, &document) != nil {
+		return clip(string(encoded), maxShown)
+	}
+	var unquote func(*yaml.Node)
+	unquote = func(node *yaml.Node) {
+		node.Style = 0
+		for _, child := range node.Content {
+			unquote(child)
+		}
+	}
+	unquote(&document)
+	var text bytes.Buffer
+	encoder := yaml.NewEncoder(&text)
+	encoder.SetIndent(2)
+	if encoder.Encode(&document) != nil {
+		return clip(string(encoded), maxShown)
+	}
+	return clip(strings.TrimSuffix(text.String(), "\n"), maxShown)
+}
+
+// line is one field in a few words: "replicas 1 → 3".
+type line struct{ Name, From, To, Word string }
+
+func summary(f drift.Field) line {
+	const brief = 48
+	out := line{Name: clip(shortName(f.Path), brief)}
+	scalar := func(v *field.Value) string { return clip(show(v), brief) }
+	simple := func(v *field.Value) bool {
+		return v.Text() != "" && len(v.Text()) < 200 && !strings.Contains(v.Text(), "\n")
+	}
+	switch {
+	case f.Path == field.Root && f.Actual == nil:
+		out.Word = "was deleted"
+	case f.Path == field.Root:
+		out.Word = "was created, and nobody declared it"
+	case f.Order:
+		out.Word = "reordered"
+	case f.Actual == nil:
+		out.Word = "removed"
+	case f.Intended == nil:
+		out.Word = "added"
+	case simple(f.Intended) && simple(f.Actual):
+		out.From, out.To = scalar(f.Intended), scalar(f.Actual)
+	default:
+		out.Word = "changed"
+	}
+	return out
+}
+
+// shortName keeps as much of a path's end as a person needs to recognise it.
+func shortName(path field.Path) string {
+	if path.Last() == "value" && strings.HasPrefix(path.Parent().Last(), "[") {
+		path = path.Parent()
+	}
+	last := path.Last()
+	if selector, isItem := strings.CutPrefix(last, "["); isItem && strings.HasSuffix(string(path), last) {
+		return path.Parent().Last() + " " + strings.TrimPrefix(strings.TrimPrefix(strings.TrimSuffix(selector, "]"), "name"), "=")
+	}
+	return last
+}
+
+func plural(n int, noun string) string {
+	if n == 1 {
+		return "1 " + noun
+	}
+	return fmt.Sprintf("%d %ss", n, noun)
+}
+
+func ago(t time.Time) string {
+	const day = 24 * time.Hour
+	format, d := "%s ago", time.Since(t)
+	if d < -time.Minute {
+		format, d = "in %s", -d+30*time.Second
+	}
+	switch {
+	case d < time.Minute:
+		return "just now"
+	case d < time.Hour:
+		return fmt.Sprintf(format, plural(int(d/time.Minute), "minute"))
+	case d < 2*day:
+		return fmt.Sprintf(format, plural(int(d/time.Hour), "hour"))
+	}
+	return fmt.Sprintf(format, plural(int(d/day), "day"))
+}
+
+var verbs = map[string]string{
+	"baseline": "First seen", "create": "Created", "update": "Changed", "apply": "Applied", "delete": "Deleted", "default": "Defaulted",
+	"accept": "Accepted", "revert": "Reverted", "snooze": "Snoozed", "acknowledge": "Acknowledged", "reapply": "Reapplied",
+}
+
+func verb(eventType string) string { return verbs[eventType] }
+
+func explainEvidence(e drift.Evidence) string {
+	return map[drift.Evidence]string{
+		drift.Admission:  "The API server named this user when the write was made.",
+		drift.Inferred:   "No admission matched this write exactly; this is worked out from managedFields or from nearby writes.",
+		drift.NoEvidence: "No admission matched this write, and managedFields does not say who made it.",
+	}[e]
+}

@@ -1,0 +1,115 @@
+// Package webhook hears admission reviews and keeps them as candidates. It
+// always allows, and never makes a write wait for anything but the network.
+package webhook
+
+import (
+	"bytes"
+	"crypto/subtle"
+	"encoding/json"
+	"io"
+	"log/slog"
+	"net/http"
+	"strings"
+
+	"github.com/go-json-experiment/json/jsontext"
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/apimachinery/pkg/types"
+)
+
+// MaxReview is the largest review that is recorded. One holds two objects of up
+// to 3 MiB, and JSON's escapes can make each several times longer.
+const MaxReview = 32 << 20
+
+// Handler answers one cluster's admission reviews.
+type Handler struct {
+	// Name is the name of the webhook's configuration.
+	Name string
+	// Path holds the secret that the caller proves itself with.
+	Path string
+	// Token, if set, must come as a bearer token too.
+	Token string
+	// NeedsCertificate requires a verified client certificate too.
+	NeedsCertificate bool
+	Recorder         *Recorder
+	Log              *slog.Logger
+}
+
+func (h *Handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+	if !h.authentic(r) {
+		// The API server treats this as any failed call, and lets the write through.
+		h.Recorder.count(unauthenticated)
+		http.Error(w, "this endpoint is only for the cluster's API server", http.StatusUnauthorized)
+		return
+	}
+	response := &admissionv1.AdmissionResponse{Allowed: true}
+	h.hear(r, response)
+	w.Header().Set("Content-Type", "application/json")
+	// An error here means that the API server stopped waiting, and has let the write through.
+	_ = json.NewEncoder(w).Encode(admissionv1.AdmissionReview{
+		TypeMeta: metav1.TypeMeta{APIVersion: "admission.k8s.io/v1", Kind: "AdmissionReview"},
+		Response: response,
+	})
+}
+
+func same(a, b string) bool { return subtle.ConstantTimeCompare([]byte(a), []byte(b)) == 1 }
+
+func (h *Handler) authentic(r *http.Request) bool {
+	token, _ := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
+	return r.Method == http.MethodPost && same(r.URL.Path, h.Path) &&
+		(h.Token == "" || same(token, h.Token)) &&
+		(!h.NeedsCertificate || r.TLS != nil && len(r.TLS.VerifiedChains) > 0)
+}
+
+// hear queues the review before it is answered, so it is always queued before its watch event exists.
+func (h *Handler) hear(r *http.Request, response *admissionv1.AdmissionResponse) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			h.Log.Error("a review caused a panic; the write was allowed", "panic", cause)
+		}
+	}()
+	limit := int64(MaxReview + 1)
+	if r.ContentLength > MaxReview {
+		limit = 64 << 10 // enough to find the uid to answer with
+	}
+	body := bytes.NewBuffer(make([]byte, 0, max(0, min(r.ContentLength, limit))+bytes.MinRead))
+	_, err := body.ReadFrom(io.LimitReader(r.Body, limit))
+	uid, name := peek(body.Bytes())
+	response.UID = types.UID(uid)
+	switch {
+	case r.ContentLength > MaxReview || body.Len() > MaxReview:
+		h.Recorder.drop(oversized, 1)
+	case err != nil || uid == "":
+		h.Recorder.drop(broken, 1)
+	default:
+		if name == probeName {
+			response.Warnings = []string{probeEcho(h.Name)}
+		}
+		h.Recorder.offer(body.Bytes())
+	}
+}
+
+// peek finds a review's uid and object name. The API server sends both ahead of
+// the objects, so this reads little of it.
+func peek(body []byte) (uid, name string) {
+	d := jsontext.NewDecoder(bytes.NewBuffer(body))
+	for {
+		token, err := d.ReadToken()
+		if err != nil {
+			return uid, name
+		}
+		if kind, length := d.StackIndex(d.StackDepth()); d.StackDepth() != 2 || kind != '{' || length%2 == 1 || token.Kind() != '"' {
+			continue
+		}
+		switch d.StackPointer() {
+		case "/request/uid":
+			uid = token.String()
+		case "/request/name":
+			name = token.String()
+		case "/request/operation":
+			if uid != "" {
+				return uid, name
+			}
+		}
+	}
+}

@@ -1,0 +1,208 @@
+package webhook
+
+import (
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/match"
+	"plumbline.dev/plumbline/internal/snapshot"
+	"plumbline.dev/plumbline/store"
+)
+
+const (
+	// maxQueued bounds the reviews that wait in memory: two of the largest.
+	maxQueued = 2 * MaxReview
+	// storeTimeout is how long a database that has stopped answering is waited for.
+	storeTimeout = 2 * time.Second
+	retryEvery   = 200 * time.Millisecond
+)
+
+// Recorder carries reviews from the handler to the database, by way of the spool when it must.
+type Recorder struct {
+	store   *store.Store
+	cluster string
+	reader  reader
+	spool   *Spool
+	log     *slog.Logger
+	reviews *prometheus.CounterVec
+	losses  losses
+	arrived chan struct{}
+
+	mu     sync.Mutex
+	queue  []heard
+	queued int // bytes
+	// offered and handled count reviews; progress is closed and replaced when handled or the spool moves.
+	offered, handled int
+	progress         chan struct{}
+}
+
+type heard struct {
+	body []byte
+	at   time.Time
+}
+
+// NewRecorder returns a recorder for the masker's cluster. It does nothing until Run.
+func NewRecorder(db *store.Store, masker *snapshot.Masker, scope snapshot.Scope, spool *Spool, metrics prometheus.Registerer, log *slog.Logger) *Recorder {
+	promauto.With(metrics).NewGaugeFunc(prometheus.GaugeOpts{
+		Name: "plumbline_spool_bytes", Help: "Admissions waiting on disk for the database.",
+	}, func() float64 { return float64(spool.Size()) })
+	r := &Recorder{
+		store: db, cluster: masker.Cluster, spool: spool, log: log,
+		reader: reader{masker, scope, map[drift.Operator]time.Time{}},
+		reviews: promauto.With(metrics).NewCounterVec(prometheus.CounterOpts{
+			Name: "plumbline_reviews_total", Help: "Admission reviews that were heard, turned away or dropped.",
+		}, []string{"result"}),
+		arrived: make(chan struct{}, 1), progress: make(chan struct{}),
+	}
+	for _, result := range results {
+		r.reviews.WithLabelValues(string(result))
+	}
+	return r
+}
+
+// offer never blocks.
+func (r *Recorder) offer(body []byte) {
+	r.mu.Lock()
+	full := r.queued+len(body) > maxQueued
+	if !full {
+		r.queue, r.queued = append(r.queue, heard{body, time.Now()}), r.queued+len(body)
+		r.offered++
+	}
+	r.mu.Unlock()
+	if full {
+		r.drop(queueFull, 1)
+		return
+	}
+	r.count(wasHeard)
+	select {
+	case r.arrived <- struct{}{}:
+	default:
+	}
+}
+
+// Flush returns when every review heard so far is in the database. A review
+// is heard before its write is stored, so after Flush an event's admission is there.
+func (r *Recorder) Flush(ctx context.Context) error {
+	r.mu.Lock()
+	target := r.offered
+	r.mu.Unlock()
+	for {
+		r.mu.Lock()
+		done, progress := r.handled >= target, r.progress
+		r.mu.Unlock()
+		if done && r.spool.Size() == 0 {
+			return nil
+		}
+		select {
+		case <-progress:
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+}
+
+func (r *Recorder) advance(handled []heard) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	for _, h := range handled {
+		r.handled, r.queued = r.handled+1, r.queued-len(h.body)
+	}
+	close(r.progress)
+	r.progress = make(chan struct{})
+}
+
+// Run records until ctx ends, and then stores or spools what is still queued.
+func (r *Recorder) Run(ctx context.Context) {
+	var draining sync.WaitGroup
+	draining.Go(func() { r.drain(ctx) })
+	defer draining.Wait()
+	for running := true; running; {
+		select {
+		case <-r.arrived:
+		case <-ctx.Done():
+			running = false
+		}
+		r.mu.Lock()
+		batch := r.queue
+		r.queue = nil
+		r.mu.Unlock()
+		r.keep(context.WithoutCancel(ctx), r.readAll(batch))
+		r.advance(batch)
+	}
+}
+
+func (r *Recorder) readAll(batch []heard) []match.Candidate {
+	var candidates []match.Candidate
+	for _, h := range batch {
+		func() {
+			defer func() {
+				if cause := recover(); cause != nil {
+					r.log.Error("a review caused a panic", "panic", cause)
+					r.drop(broken, 1)
+				}
+			}()
+			read, err := r.reader.read(h.body, h.at)
+			if err != nil {
+				r.drop(broken, 1)
+				return
+			}
+			candidates = append(candidates, read...)
+		}()
+	}
+	return candidates
+}
+
+func (r *Recorder) save(ctx context.Context, candidates []match.Candidate) error {
+	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	defer cancel()
+	return r.store.AddCandidates(ctx, r.cluster, candidates)
+}
+
+func (r *Recorder) keep(ctx context.Context, candidates []match.Candidate) {
+	if len(candidates) == 0 {
+		return
+	}
+	// While the database is away, each batch would wait out the timeout. The drain finds when it is back.
+	if !r.spool.Stalled() {
+		err := r.save(ctx, candidates)
+		if err == nil {
+			return
+		}
+		r.log.Warn("the database is not taking admissions; spooling them to disk", "error", err)
+	}
+	if dropped, err := r.spool.Append(candidates); err != nil {
+		r.log.Error("the spool cannot be written", "error", err)
+		r.drop(spoolFailed, dropped)
+	} else if dropped > 0 {
+		r.drop(spoolFull, dropped)
+	}
+}
+
+func (r *Recorder) drain(ctx context.Context) {
+	ticker := time.NewTicker(retryEvery)
+	defer ticker.Stop()
+	for {
+		if r.spool.Size() > 0 {
+			damaged, err := r.spool.Drain(func(candidates []match.Candidate) error { return r.save(ctx, candidates) })
+			if damaged > 0 {
+				r.drop(spoolFailed, damaged)
+			}
+			if err == nil {
+				r.log.Info("the spool has been stored")
+			}
+			r.advance(nil)
+		}
+		r.losses.report(ctx, r)
+		select {
+		case <-ticker.C:
+		case <-ctx.Done():
+			return
+		}
+	}
+}

@@ -1,0 +1,141 @@
+package webhook
+
+import (
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	registrationv1 "k8s.io/api/admissionregistration/v1"
+	apierrors "k8s.io/apimachinery/pkg/api/errors"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+	"k8s.io/client-go/util/retry"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/field"
+	"plumbline.dev/plumbline/internal/kube"
+	"plumbline.dev/plumbline/internal/match"
+	"plumbline.dev/plumbline/internal/snapshot"
+)
+
+var configurationKind = drift.Kind{
+	Group: registrationv1.GroupName, Version: "v1", Name: "ValidatingWebhookConfiguration", Plural: "validatingwebhookconfigurations",
+}
+
+// SensitiveURL marks the secret in the configuration's own URL, which Plumbline watches like any object.
+func SensitiveURL(name string) snapshot.Sensitive {
+	return snapshot.Sensitive{Kinds: drift.Kinds{configurationKind.String()}, Name: name, Paths: field.MustPatterns("webhooks[*].clientConfig.url")}
+}
+
+// Register creates or updates the webhook's configuration, and records the write as Plumbline's own.
+func (h *Handler) Register(ctx context.Context, client *kube.Client, baseURL string, caBundle []byte) error {
+	encoded, err := json.Marshal(h.configuration(baseURL, caBundle))
+	if err != nil {
+		return err
+	}
+	wanted, err := field.Parse(encoded)
+	if err != nil {
+		return err
+	}
+	resource := drift.Resource{Kind: configurationKind, Name: h.Name}
+	raced := func(err error) bool { return apierrors.IsConflict(err) || apierrors.IsAlreadyExists(err) }
+	err = retry.OnError(retry.DefaultRetry, raced, func() error {
+		write := kube.Write{Verb: "create", Resource: resource, Body: kube.Manifest(resource, wanted)}
+		old, err := client.Get(ctx, resource)
+		if err == nil {
+			write.Verb, write.Body = "update", old.With(wanted.Get("webhooks"), "webhooks")
+		} else if !apierrors.IsNotFound(err) {
+			return err
+		}
+		stored, err := client.Send(ctx, write)
+		if err != nil {
+			return err
+		}
+		return h.Recorder.recordOwn(ctx, old, stored)
+	})
+	if err != nil {
+		// The server's message can quote the URL.
+		return fmt.Errorf("registering the ValidatingWebhookConfiguration %s: %s", h.Name, strings.ReplaceAll(err.Error(), h.Path, "/..."))
+	}
+	return nil
+}
+
+func (r *Recorder) recordOwn(ctx context.Context, old, stored *field.Value) (err error) {
+	c := match.Candidate{
+		ID: rand.Text(), At: time.Now(), Op: drift.OpCreate, Group: configurationKind.Group, Plural: configurationKind.Plural,
+		Writer: drift.Writer{Identity: drift.Identity{User: drift.OwnManager}, Manager: drift.OwnManager, Evidence: drift.Admission, Self: true},
+	}
+	if c.New, err = r.reader.masker.Take(configurationKind, stored); err != nil {
+		return err
+	}
+	c.Name, c.UID = c.New.Name, c.New.UID
+	if old != nil {
+		if c.Old, err = r.reader.masker.Take(configurationKind, old); err != nil || c.NoOp() {
+			return err
+		}
+		c.Op, c.Replaces = drift.OpUpdate, c.Old.ResourceVersion
+	}
+	return r.save(ctx, []match.Candidate{c})
+}
+
+func (h *Handler) configuration(baseURL string, caBundle []byte) registrationv1.ValidatingWebhookConfiguration {
+	everything := []string{"*"}
+	return registrationv1.ValidatingWebhookConfiguration{
+		ObjectMeta: metav1.ObjectMeta{Name: h.Name},
+		Webhooks: []registrationv1.ValidatingWebhook{{
+			Name:         "record.plumbline.dev",
+			ClientConfig: registrationv1.WebhookClientConfig{URL: new(strings.TrimSuffix(baseURL, "/") + h.Path), CABundle: caBundle},
+			Rules: []registrationv1.RuleWithOperations{{
+				Operations: []registrationv1.OperationType{registrationv1.Create, registrationv1.Update, registrationv1.Delete},
+				Rule:       registrationv1.Rule{APIGroups: everything, APIVersions: everything, Resources: []string{"*/*"}},
+			}},
+			MatchConditions:         conditions(h.Recorder.reader.scope),
+			FailurePolicy:           new(registrationv1.Ignore),
+			TimeoutSeconds:          new(int32(1)),
+			SideEffects:             new(registrationv1.SideEffectClassNoneOnDryRun),
+			AdmissionReviewVersions: []string{"v1"},
+		}},
+	}
+}
+
+// conditions spare the API server the calls that would be thrown away, and keep
+// Plumbline out of the path of leases, heartbeats and sign-ins.
+func conditions(scope snapshot.Scope) []registrationv1.MatchCondition {
+	skipped := []string{`"/bindings"`}
+	for _, kind := range append(slices.Clone(snapshot.Churn), drift.Kind{Name: "Secret", Plural: "secrets"}) {
+		if !scope.Watches(kind) {
+			skipped = append(skipped, strconv.Quote(kind.Group+"/"+kind.Plural))
+		}
+	}
+	return []registrationv1.MatchCondition{
+		{Name: "watched", Expression: `!(request.resource.group + "/" + request.resource.resource in [` + strings.Join(skipped, ", ") + `])`},
+		{Name: "not-a-review", Expression: `!(request.resource.group in ["authentication.k8s.io", "authorization.k8s.io"])`},
+		{Name: "not-a-token", Expression: `!has(request.subResource) || request.subResource != "token"`},
+		{Name: "not-a-kubelet-status", Expression: `!has(request.subResource) || request.subResource != "status" || !request.userInfo.username.startsWith("system:node:")`},
+	}
+}
+
+const probeName = "plumbline-probe"
+
+func probeEcho(name string) string { return "heard by the " + name + " webhook" }
+
+// ErrNotHeard means that the API server is not calling the webhook, or not yet.
+var ErrNotHeard = errors.New("the API server did not call the webhook")
+
+// Probe proves with a dry run that writes reach the webhook, on whichever replica.
+func (h *Handler) Probe(ctx context.Context, client *kube.Client) error {
+	probe := drift.Resource{Kind: drift.Kind{Version: "v1", Name: "ConfigMap", Plural: "configmaps", Namespaced: true}, Namespace: metav1.NamespaceDefault, Name: probeName}
+	warnings, err := client.Warnings(ctx, kube.Write{Verb: "create", Resource: probe, Body: kube.Manifest(probe, nil)})
+	switch {
+	case slices.Contains(warnings, probeEcho(h.Name)):
+		return nil
+	case err != nil:
+		return err
+	}
+	return ErrNotHeard
+}

@@ -1,0 +1,134 @@
+package webhook
+
+import (
+	"encoding/json"
+	"errors"
+	"time"
+
+	admissionv1 "k8s.io/api/admission/v1"
+	metav1 "k8s.io/apimachinery/pkg/apis/meta/v1"
+
+	"plumbline.dev/plumbline/internal/drift"
+	"plumbline.dev/plumbline/internal/field"
+	"plumbline.dev/plumbline/internal/match"
+	"plumbline.dev/plumbline/internal/snapshot"
+)
+
+// errBroken says no more, because a decoder's own message can quote a Secret.
+var errBroken = errors.New("the body is not an admission review")
+
+// reader turns reviews into candidates. Sensitive values do not get past it.
+type reader struct {
+	masker *snapshot.Masker
+	scope  snapshot.Scope
+	// statusHeard is when each operator's status write was last passed on.
+	statusHeard map[drift.Operator]time.Time
+}
+
+// statusRepeat is how often an operator's status writes are passed on. One would
+// do, but any one of them may not have been stored.
+const statusRepeat = time.Minute
+
+func (r *reader) read(body []byte, at time.Time) ([]match.Candidate, error) {
+	var review admissionv1.AdmissionReview
+	if json.Unmarshal(body, &review) != nil || review.Request == nil {
+		return nil, errBroken
+	}
+	request := review.Request
+	if request.DryRun != nil && *request.DryRun {
+		return nil, nil
+	}
+	object, objectErr := parse(request.Object.Raw)
+	old, oldErr := parse(request.OldObject.Raw)
+	if objectErr != nil || oldErr != nil {
+		return nil, errBroken
+	}
+	var options metav1.UpdateOptions
+	_ = json.Unmarshal(request.Options.Raw, &options) // without options there is just no field manager
+	c := match.Candidate{
+		ID: string(request.UID), At: at, Op: drift.OpUpdate,
+		Group: request.Resource.Group, Plural: request.Resource.Resource, Namespace: request.Namespace, Name: request.Name,
+		UID: old.Get("metadata", "uid").Text(), Replaces: old.Get("metadata", "resourceVersion").Text(),
+		Writer: drift.Writer{
+			Identity: drift.Identity{User: request.UserInfo.Username, Groups: request.UserInfo.Groups},
+			Manager:  options.FieldManager, Subresource: request.SubResource, Evidence: drift.Admission,
+		},
+	}
+	switch {
+	case request.SubResource == "scale":
+		if c.Sets = replicas(object); field.Equal(c.Sets, replicas(old)) {
+			return nil, nil
+		}
+	case request.SubResource == "binding" && object.Get("target", "name") != nil:
+		c.Sets, c.UID = object.Get("target", "name"), object.Get("metadata", "uid").Text()
+	case request.SubResource == "eviction":
+		c.Op = drift.OpDelete
+	case request.SubResource != "" && request.Operation != admissionv1.Update:
+		return nil, nil
+	default:
+		return r.readObjects(c, request, old, object)
+	}
+	return []match.Candidate{c}, nil
+}
+
+func parse(raw []byte) (*field.Value, error) {
+	if len(raw) == 0 {
+		return nil, nil
+	}
+	return field.Parse(raw)
+}
+
+// replicas reads a Scale, in which zero is left out.
+func replicas(scale *field.Value) *field.Value {
+	if count := scale.Get("spec", "replicas"); count != nil {
+		return count
+	}
+	zero, _ := field.Parse([]byte("0"))
+	return zero
+}
+
+func (r *reader) readObjects(c match.Candidate, request *admissionv1.AdmissionRequest, old, object *field.Value) ([]match.Candidate, error) {
+	kind := drift.Kind{Group: request.Kind.Group, Version: request.Kind.Version, Name: request.Kind.Kind}
+	if !r.scope.Watches(kind) {
+		return nil, nil
+	}
+	var oldErr, newErr error
+	if old != nil {
+		c.Old, oldErr = r.masker.Take(kind, old)
+	}
+	if object != nil {
+		c.New, newErr = r.masker.Take(kind, object)
+	}
+	subject := c.Old
+	switch {
+	case request.Operation == admissionv1.Create && c.New != nil:
+		c.Op, c.UID, c.Old, subject = drift.OpCreate, c.New.UID, nil, c.New
+	case request.Operation == admissionv1.Delete && c.Old != nil:
+		c.Op, c.New = drift.OpDelete, nil
+	case request.Operation != admissionv1.Update || c.Old == nil || c.New == nil:
+		return nil, errBroken
+	}
+	// The request's own are wrong for a Namespace, and empty for each item of a deletecollection.
+	c.Namespace, c.Name = subject.Namespace, subject.Name
+	if subject.Terminating || subject.Derived(kind) && (c.New == nil || c.New.Derived(kind)) {
+		return nil, nil
+	}
+	var candidates []match.Candidate
+	if !c.NoOp() || c.Writer.Subresource == "" && c.Writer.Manager != "" { // an apply always names its manager
+		candidates = append(candidates, c)
+	}
+	if c.Writer.Subresource == "status" && !field.Equal(old.Get("status"), object.Get("status")) && r.firstStatusWrite(kind, c) {
+		c.ID, c.Old, c.New = c.ID+"/status", nil, nil
+		candidates = append(candidates, c)
+	}
+	return candidates, errors.Join(oldErr, newErr)
+}
+
+func (r *reader) firstStatusWrite(kind drift.Kind, c match.Candidate) bool {
+	operator := drift.Operator{User: c.Writer.User, Kind: kind.String()}
+	if !c.Writer.IsServiceAccount() || c.Writer.IsKubernetes() || c.At.Sub(r.statusHeard[operator]) < statusRepeat {
+		return false
+	}
+	r.statusHeard[operator] = c.At
+	return true
+}
