@@ -16,7 +16,7 @@ var templateFiles embed.FS
 
 var pages = func() map[string]*template.Template {
 	functions := template.FuncMap{
-		"ago": ago, "show": show, "summary": summary, "verb": verb, "evidence": explainEvidence, "plural": plural,
+		"ago": ago, "user": shortUser, "show": show, "summary": summary, "verb": verb, "evidence": explainEvidence, "plural": plural,
 		"stamp": func(t time.Time) string { return t.UTC().Format(time.RFC3339) },
 	}
 	pages := map[string]*template.Template{}

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"go.yaml.in/yaml/v3"
+	"k8s.io/apiserver/pkg/authentication/serviceaccount"
 
 	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/field"
@@ -85,6 +86,15 @@ func shortName(path field.Path) string {
 		return path.Parent().Last() + " " + strings.TrimPrefix(strings.TrimPrefix(strings.TrimSuffix(selector, "]"), "name"), "=")
 	}
 	return last
+}
+
+// shortUser writes a service account as namespace/name.
+func shortUser(user string) string {
+	namespace, name, err := serviceaccount.SplitUsername(user)
+	if err != nil {
+		return user
+	}
+	return namespace + "/" + name
 }
 
 func plural(n int, noun string) string {

@@ -1,0 +1,110 @@
+package integration
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"os"
+	"os/exec"
+	"testing"
+
+	"github.com/chromedp/chromedp"
+)
+
+type browser struct {
+	t   *testing.T
+	ctx context.Context
+}
+
+func findBrowser() (string, error) {
+	for _, name := range []string{
+		cmp.Or(os.Getenv("PLUMBLINE_BROWSER"), "chromium"), "chromium-browser", "google-chrome",
+		"/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+	} {
+		if path, err := exec.LookPath(name); err == nil {
+			return path, nil
+		}
+	}
+	return "", errors.New("no Chromium was found: install it, or name it in PLUMBLINE_BROWSER")
+}
+
+func newBrowser(t *testing.T) browser {
+	t.Helper()
+	path, err := findBrowser()
+	lacking(t, err)
+	options := append(chromedp.DefaultExecAllocatorOptions[:], chromedp.ExecPath(path), chromedp.WindowSize(1280, 900), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
+		chromedp.Flag("disable-gpu", true), chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
+		chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"))
+	ctx, stopTimer := context.WithTimeout(context.Background(), 2*patience)
+	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
+	ctx, closeTab := chromedp.NewContext(ctx)
+	t.Cleanup(func() {
+		closeTab()
+		stopBrowser()
+		stopTimer()
+	})
+	return browser{t, ctx}
+}
+
+func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
+	b.t.Helper()
+	check(b.t, chromedp.Do(b.ctx, steps...))
+}
+
+// press clicks something that leads to another page, and waits for that page.
+func (b browser) press(selector string) {
+	b.t.Helper()
+	must(chromedp.RunResponse(b.ctx, chromedp.Click(chromedp.CSS(selector))))(b.t)
+}
+
+func (b browser) text(selector string) string {
+	b.t.Helper()
+	return must(chromedp.Run(b.ctx, chromedp.Text(chromedp.CSS(selector))))(b.t)
+}
+
+func TestInTheBrowser(t *testing.T) {
+	b, s := newBrowser(t), newSpace(t, shared)
+	s.apply(deployer, deployment("web", 1, "image: web:1"), serverSide)
+	s.kubectl(alice, "scale", "deployment/web", "--replicas=3")
+	s.kubectl(alice, "set", "env", "deployment/web", "SKIP_AUTH=yes")
+	s.apply(alice, configMap("stray", "a: '1'"))
+	open := s.awaitDrifts("open", "open modified Deployment/web containers[name=app].env[name=SKIP_AUTH] by alice, spec.replicas by alice",
+		"open unmanaged ConfigMap/stray by alice")
+
+	b.do(chromedp.Navigate("http://"+s.address), chromedp.SendKeys(chromedp.CSS(`[name=token]`), "wrong"))
+	b.press(`button.primary`)
+	contains(t, b.text(`[role=alert]`), "did not accept")
+	b.do(chromedp.SendKeys(chromedp.CSS(`[name=token]`), cluster.Token(bob)))
+	b.press(`button.primary`)
+	b.do(chromedp.SendKeys(chromedp.CSS(`[name=namespace]`), s.name), chromedp.SendKeys(chromedp.CSS(`[name=kind]`), "deployment"))
+	b.press(`.filters button`)
+	contains(t, b.text(`.rows`), "replicas 1 → 3", "env SKIP_AUTH added", alice.Name)
+
+	b.press(`.row`)
+	b.do(chromedp.Click(chromedp.CSS(`[value="`+skipAuth+`"]`)), chromedp.SendKeys(chromedp.CSS(`[name=reason]`), "the sale needs three\r"))
+	b.press(`[name=action][value=accept]`)
+	contains(t, b.text(`main`), "Accepted.", "will meet a conflict", "the sale needs three")
+	equal(t, "the state", b.text(`#state`), "open")
+
+	s.kubectl(alice, "set", "env", "deployment/web", "SKIP_AUTH=always")
+	s.judged("Deployment", "web")
+	b.press(`[name=action][value=revert]`)
+	contains(t, b.text(`main`), "It changed since you looked", "always")
+	b.press(`[name=preview][value=revert]`)
+	contains(t, b.text(`main`), "Nothing has been done yet", "/spec/template/spec/containers/0/env")
+	b.press(`#go-ahead`)
+	equal(t, "the state", b.text(`#state`), "reverted")
+	s.has("deployment/web", "{.spec.replicas}{.spec.template.spec.containers[0].env}", "3")
+
+	b.press(`.bar button`)
+	b.do(chromedp.Navigate(s.link()), chromedp.Navigate("http://"+s.address+"/drifts/"+open[1].ID))
+	equal(t, "who is signed in", b.text(`.who`), admin.Name)
+	b.do(chromedp.SendKeys(chromedp.CSS(`[name=reason]`), "asking alice"))
+	b.press(`[name=action][value=snooze]`)
+	equal(t, "the state", b.text(`#state`), "snoozed")
+	b.press(`[name=action][value=revert]`)
+	contains(t, b.text(`.warning`), "This deletes ConfigMap")
+	s.has("configmap/stray", "{.data.a}", "1")
+	b.press(`#go-ahead`)
+	s.has("configmap/stray", "{.data.a}", "")
+}

@@ -1,0 +1,78 @@
+package integration
+
+import (
+	"context"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"syscall"
+	"testing"
+)
+
+func descendants(t *testing.T, pid int) []int {
+	t.Helper()
+	var found []int
+	for line := range strings.Lines(string(must(exec.CommandContext(t.Context(), "ps", "-A", "-o", "pid=", "-o", "ppid=").Output())(t))) {
+		if ids := strings.Fields(line); ids[1] == strconv.Itoa(pid) {
+			child := must(strconv.Atoi(ids[0]))(t)
+			found = append(append(found, child), descendants(t, child)...)
+		}
+	}
+	return found
+}
+
+// alive leaves out zombies, which only wait for an init that may never reap them.
+func alive(t *testing.T, pids []int) []int {
+	t.Helper()
+	return slices.DeleteFunc(slices.Clone(pids), func(pid int) bool {
+		state, err := exec.CommandContext(t.Context(), "ps", "-o", "stat=", "-p", strconv.Itoa(pid)).Output()
+		return err != nil || strings.HasPrefix(strings.TrimSpace(string(state)), "Z")
+	})
+}
+
+func TestDemo(t *testing.T) {
+	p := prepare(t, "")
+	run := func() (servers []int) {
+		previous := p.link()
+		check(t, p.spawn("demo", "--data-dir", "demo data"))
+		check(t, p.await(t.Context(), func(context.Context) bool { return p.link() != previous }))
+		cookie, _, _ := strings.Cut(p.send(t, http.MethodGet, must(url.Parse(p.link()))(t).RequestURI(), "").header.Get("Set-Cookie"), ";")
+		var drifts []string
+		for _, d := range decode[listDoc[driftDoc]](t, p.send(t, http.MethodGet, "/api/v1/drifts?state=all", "", "Cookie", cookie)).Items {
+			drifts = append(drifts, d.String())
+		}
+		equal(t, "the demo's drifts", slices.Sorted(slices.Values(drifts)), []string{
+			"open deleted NetworkPolicy/deny-ingress by bob",
+			"open modified ConfigMap/mailer data.retries by (inferred)",
+			"open modified Deployment/web containers[name=app].env[name=SKIP_AUTH] by bob, spec.replicas by alice",
+			"open modified Promotion/winter-sale spec.percentOff by bob, spec.regions[=us] by bob",
+			"open modified Secret/payments data.apiKey by alice",
+			"open unmanaged RoleBinding/temporary-admin by bob",
+			"undone modified ConfigMap/features data.newCheckout by alice",
+		})
+		if servers = descendants(t, p.cmd.Process.Pid); len(servers) < 3 {
+			t.Fatalf("the demo has only these processes: %v", servers)
+		}
+		return servers
+	}
+
+	servers := run()
+	contains(t, p.output.String(), "Starting etcd", "Starting kube-apiserver", "Starting PostgreSQL")
+	kubeconfig := regexp.MustCompile(`export KUBECONFIG='(.*)'`).FindStringSubmatch(p.output.String())[1]
+	cmd := exec.CommandContext(t.Context(), kubectl, "--cache-dir", t.TempDir(), "-n", "shop", "get", "promotion/winter-sale", "-o", "jsonpath={.spec.percentOff}")
+	cmd.Env = append(os.Environ(), "KUBECONFIG="+kubeconfig)
+	equal(t, "the promotion", string(must(cmd.Output())(t)), "40")
+	check(t, p.shutDown())
+	equal(t, "the processes left after Ctrl-C", alive(t, servers), []int{})
+
+	servers = run() // on the same data
+	p.signal(syscall.SIGKILL)
+	eventually(t, func() error {
+		return expect(len(alive(t, servers)) == 0, "these outlived a kill: %v", alive(t, servers))
+	})
+}

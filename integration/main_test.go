@@ -1,0 +1,157 @@
+package integration
+
+import (
+	"context"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"runtime/debug"
+	"slices"
+	"testing"
+
+	"k8s.io/client-go/kubernetes"
+
+	"plumbline.dev/plumbline/internal/sandbox"
+	"plumbline.dev/plumbline/internal/sandbox/testdb"
+
+	// Go reuses a test's result until something that it imports changes. These bring in what the binary is made of.
+	_ "plumbline.dev/plumbline/internal/config"
+	_ "plumbline.dev/plumbline/internal/demo"
+	_ "plumbline.dev/plumbline/scanner/kube"
+	_ "plumbline.dev/plumbline/web"
+	_ "plumbline.dev/plumbline/webhook"
+)
+
+var (
+	masters  = []string{"system:masters"}
+	admin    = sandbox.Admin
+	deployer = sandbox.User{Alias: "deployer", Name: "system:serviceaccount:ci:deployer", Groups: masters}
+	alice    = sandbox.User{Alias: "alice", Name: "alice@example.com", Groups: masters}
+	bob      = sandbox.User{Alias: "bob", Name: "bob@example.com", Groups: masters}
+	operator = sandbox.User{Alias: "operator", Name: "system:serviceaccount:widgets:operator", Groups: masters}
+	injector = sandbox.User{Alias: "injector", Name: "system:serviceaccount:mesh:injector", Groups: masters}
+	// These have only the rights that a test gives them.
+	viewer = sandbox.User{Alias: "viewer", Name: "viewer@example.com", Groups: []string{"viewers"}}
+	editor = sandbox.User{Alias: "editor", Name: "editor@example.com", Groups: []string{"editors"}}
+	reader = sandbox.User{Alias: "reader", Name: "reader@example.com", Groups: []string{"readers"}}
+)
+
+const authorsConfig = `
+authors:
+  - user: system:serviceaccount:ci:deployer
+`
+
+const sharedConfig = authorsConfig + `
+secrets: sealed
+controllers:
+  - user: system:serviceaccount:mesh:injector
+    kinds: [ConfigMap]
+    paths: ['metadata.annotations["mesh.example.com/status"]']
+sensitive:
+  - kinds: [Deployment]
+    name: guarded
+    paths: ["spec.template.spec.containers[*].env[name=TOKEN].value"]
+`
+
+// What TestMain starts for all tests.
+var (
+	scratch   string
+	binary    string
+	kubectl   string
+	finder    *sandbox.Finder
+	cluster   *sandbox.Cluster
+	databases *testdb.Server
+	// shared has a webhook and sharedConfig. A test that needs anything else starts its own.
+	shared *instance
+)
+
+func TestMain(m *testing.M) {
+	code, err := withServers(m)
+	if err != nil {
+		fmt.Fprintln(os.Stderr, "integration:", err)
+		code = 1
+	}
+	os.Exit(code)
+}
+
+func withServers(m *testing.M) (code int, err error) {
+	ctx := context.Background()
+	if scratch, err = os.MkdirTemp("", "plumbline-integration-"); err != nil {
+		return 0, err
+	}
+	defer os.RemoveAll(scratch)
+	if err := build(ctx); err != nil {
+		return 0, err
+	}
+	finder = sandbox.NewFinder(os.Stderr)
+	if kubectl, err = finder.Find(ctx, sandbox.Kubectl); err != nil {
+		return 0, err
+	}
+	if databases, err = testdb.Start(ctx); err != nil {
+		return 0, err
+	}
+	defer databases.Stop()
+	if cluster, err = sandbox.StartCluster(ctx, finder, filepath.Join(scratch, "cluster"), deployer, alice, bob, operator, injector, viewer, editor, reader); err != nil {
+		return 0, err
+	}
+	defer cluster.Stop()
+	if shared, err = newInstance(ctx, "plumbline", sharedConfig); err != nil {
+		return 0, err
+	}
+	if err := shared.launch(ctx); err != nil {
+		return 0, err
+	}
+	code = m.Run()
+	return code, shared.shutDown()
+}
+
+// build compiles the binary as the tests were compiled, so that -race covers it.
+func build(ctx context.Context) error {
+	binary = filepath.Join(scratch, "plumbline")
+	args := []string{"build", "-o", binary}
+	if info, ok := debug.ReadBuildInfo(); ok && slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
+		args = append(args, "-race")
+	}
+	if output, err := exec.CommandContext(ctx, "go", append(args, "../cmd/plumbline")...).CombinedOutput(); err != nil {
+		return fmt.Errorf("go build: %w\n%s", err, output)
+	}
+	return nil
+}
+
+// lacking skips a test for want of something, except in CI, which must have everything.
+func lacking(t testing.TB, what error) {
+	t.Helper()
+	if what == nil {
+		return
+	}
+	if os.Getenv("CI") != "" {
+		t.Fatal(what)
+	}
+	t.Skip(what)
+}
+
+func clientFor(t testing.TB, user sandbox.User) *kubernetes.Clientset {
+	t.Helper()
+	config := cluster.Config(user)
+	config.QPS = -1
+	return must(kubernetes.NewForConfig(config))(t)
+}
+
+// must unwraps a result: must(f())(t).
+func must[T any](value T, err error) func(testing.TB) T {
+	return func(t testing.TB) T {
+		t.Helper()
+		if err != nil {
+			t.Fatal(err)
+		}
+		return value
+	}
+}
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}

@@ -1,0 +1,151 @@
+package integration
+
+import (
+	"context"
+	"net/http"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+	"time"
+
+	"plumbline.dev/plumbline/internal/sandbox"
+)
+
+func ownPostgres(t testing.TB) *sandbox.Postgres {
+	t.Helper()
+	postgres := must(sandbox.StartPostgres(t.Context(), finder, t.TempDir()))(t)
+	t.Cleanup(postgres.Stop)
+	return postgres
+}
+
+var failedOpen = regexp.MustCompile(`(?m)^apiserver_admission_webhook_fail_open_count\{name="record.plumbline.dev".*$`)
+
+// callsGivenUp is the API server's own count of webhook calls that failed or timed out.
+func callsGivenUp(t *testing.T) string {
+	t.Helper()
+	return string(failedOpen.Find(must(clientFor(t, admin).RESTClient().Get().AbsPath("/metrics").DoRaw(t.Context()))(t)))
+}
+
+func TestWritesWhilePostgresIsStopped(t *testing.T) {
+	postgres := ownPostgres(t)
+	p := prepare(t, authorsConfig+"secrets: sealed")
+	p.database = postgres.URL
+	p.start(t)
+	for name, restart := range map[string]bool{"it stays up": false, "it is killed too, and its watches expire": true} {
+		t.Run(name, func(t *testing.T) {
+			s := newSpace(t, p)
+			s.apply(deployer, configMap("c", "a: '1'")+configMap("deleted", "a: '1'")+deployment("web", 1, "image: web:1")+secret("db", "spooled-before-1"))
+			s.judged("Secret", "db")
+			givenUp := callsGivenUp(t)
+
+			postgres.Pause()
+			check(t, s.setKey(alice, "c", "a", "2"))
+			s.apply(deployer, configMap("c", "a: '1', b: '1'")+configMap("new", "a: '1'"))
+			check(t, s.setKey(bob, "c", "b", "2"))
+			check(t, s.setKey(alice, "new", "a", "2"))
+			s.kubectl(alice, "scale", "deployment/web", "--replicas=2")
+			s.kubectl(bob, "delete", "configmap/deleted")
+			s.apply(alice, secret("db", "spooled-after-22"))
+			equal(t, "the calls that the API server gave up on", callsGivenUp(t), givenUp)
+			s.get(t, admin, "/api/v1/drifts").refused(t, http.StatusServiceUnavailable, "unavailable")
+			eventually(t, func() error {
+				return expect(strings.Contains(s.spool(t), `"name":"db"`), "the Secret's write is not spooled")
+			})
+			spooled := s.spool(t)
+
+			if restart {
+				p.kill()
+			}
+			check(t, postgres.Resume(t.Context()))
+			if restart {
+				must(p.connect(t).Exec(t.Context(), `UPDATE kind SET position = '1'`))(t)
+				check(t, p.launch(t.Context()))
+			}
+			eventually(t, func() error {
+				return expect(s.get(t, admin, "/api/v1/drifts").status == http.StatusOK, "the API is not back")
+			})
+			open := s.awaitDrifts("all",
+				"open modified Secret/db data.password by alice", "undone modified ConfigMap/c data.a by alice", "open modified ConfigMap/c data.b by bob",
+				"open modified ConfigMap/new data.a by alice", "open modified Deployment/web spec.replicas by alice", "open deleted ConfigMap/deleted by bob")
+			equal(t, "what is left in the spool", s.spool(t), "")
+			s.do("revert", open[0], "reverted")
+			hidden(t, "the spool", spooled, "spooled-before-1", "spooled-after-22")
+			s.neverShown("spooled-before-1", "spooled-after-22")
+		})
+	}
+}
+
+// Another replica's spool may be stored long after the leader has judged the write.
+func TestLateEvidence(t *testing.T) {
+	p := prepare(t, authorsConfig).start(t)
+	s := newSpace(t, p)
+	s.apply(deployer, configMap("edited", "a: '1'")+configMap("deployed", "a: '1'")+configMap("deleted", "a: '1'"))
+	s.judged("ConfigMap", "deleted")
+	db := p.connect(t)
+	must(db.Exec(t.Context(), `
+		CREATE TABLE delayed (LIKE candidate);
+		CREATE FUNCTION delay() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN INSERT INTO delayed SELECT NEW.*; RETURN NULL; END $$;
+		CREATE TRIGGER delay BEFORE INSERT ON candidate FOR EACH ROW EXECUTE FUNCTION delay()`))(t)
+	check(t, s.setKey(alice, "edited", "a", "2"))
+	s.apply(deployer, configMap("deployed", "a: '2'")+configMap("new", "a: '1'"))
+	s.kubectl(bob, "delete", "configmap/deleted")
+	s.awaitDrifts("all", "open modified ConfigMap/edited data.a by (inferred)", "open modified ConfigMap/deployed data.a by (inferred)",
+		"open unmanaged ConfigMap/new by (inferred)", "open deleted ConfigMap/deleted by (unknown)")
+
+	must(db.Exec(t.Context(), `DROP TRIGGER delay ON candidate; INSERT INTO candidate SELECT * FROM delayed`))(t)
+	dismissed := s.awaitDrifts("all", "dismissed modified ConfigMap/deployed data.a by deployer", "dismissed unmanaged ConfigMap/new by deployer",
+		"open modified ConfigMap/edited data.a by alice", "open deleted ConfigMap/deleted by bob")[0]
+	contains(t, dismissed.Fields[0].Cause, "late evidence")
+}
+
+func reportMedian(b *testing.B, times []time.Duration) {
+	b.Helper()
+	slices.Sort(times)
+	b.ReportMetric(0, "ns/op")
+	b.ReportMetric(times[len(times)/2].Seconds()*1000, "p50-ms")
+	b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
+}
+
+// BenchmarkWrite times a ConfigMap patch, with the shared instance's webhook in its path throughout.
+func BenchmarkWrite(b *testing.B) {
+	postgres := ownPostgres(b)
+	p := prepare(b, authorsConfig)
+	p.database = postgres.URL
+	s := newSpace(b, p.start(b))
+	s.apply(deployer, configMap("c", "a: '0'"))
+	writes := 0
+	for _, state := range []string{"running", "stopped"} {
+		b.Run("postgres="+state, func(b *testing.B) {
+			var times []time.Duration
+			for b.Loop() {
+				writes++
+				began := time.Now()
+				check(b, s.setKey(deployer, "c", "a", strconv.Itoa(writes)))
+				times = append(times, time.Since(began))
+			}
+			reportMedian(b, times)
+		})
+		postgres.Pause()
+	}
+	check(b, postgres.Resume(context.Background()))
+}
+
+// BenchmarkWriteToDrift times from sending a write to reading its value in the API.
+func BenchmarkWriteToDrift(b *testing.B) {
+	s := newSpace(b, shared)
+	s.apply(deployer, configMap("c", "a: '0'"))
+	var times []time.Duration
+	for b.Loop() {
+		value, began := "v"+strconv.Itoa(len(times)), time.Now()
+		check(b, s.setKey(alice, "c", "a", value))
+		for !strings.Contains(string(s.get(b, admin, "/api/v1/drifts?namespace="+s.name).body), `"`+value+`"`) {
+			if time.Since(began) > patience {
+				b.Fatal("the drift did not appear")
+			}
+		}
+		times = append(times, time.Since(began))
+	}
+	reportMedian(b, times)
+}
