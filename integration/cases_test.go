@@ -124,7 +124,7 @@ func (c scenario) play(s *space, mode string) (objects [][2]string) {
 		// New RBAC rules and new kinds take a moment to be served.
 		eventually(s.t, func() error {
 			_, err := s.try(users[step.As], step.Stdin, args...)
-			if err != nil && !strings.Contains(err.Error(), "Forbidden") && !strings.Contains(err.Error(), "no matches for kind") {
+			if err != nil && !strings.Contains(err.Error(), "(Forbidden)") && !strings.Contains(err.Error(), "no matches for kind") {
 				s.t.Fatal(err)
 			}
 			return err

@@ -25,7 +25,7 @@ import (
 )
 
 // patience only bounds how long a failing test takes.
-const patience = 90 * time.Second
+const patience = 60 * time.Second
 
 // transcript is a buffer that a process writes while a test reads.
 type transcript struct {

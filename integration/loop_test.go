@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"fmt"
 	"net/http"
 	"strings"
 	"testing"
@@ -119,9 +120,10 @@ func TestValuesComeBackExactly(t *testing.T) {
 	t.Parallel()
 	s := newSpace(t, shared)
 	s.installWidgets(widgetCRD)
-	big := strings.Repeat("<&>\"", 250_000) // JSON's escapes make its review over 10 MB
+	big := strings.Repeat("<&>\"", 250_000) // JSON's escapes make its review over 5 MB
 	s.apply(deployer, widget("w", `colour: "nul \0 é 😀", extra: {serial: 9007199254740993, ratio: 0.1, nothing: {}, list: []}`), serverSide)
-	s.apply(deployer, configMap("big", "text: '"+big+"'"), serverSide)
+	manifest := fmt.Sprintf(`{"apiVersion":"v1","kind":"ConfigMap","metadata":{"name":"big"},"data":{"text":%q}}`, big)
+	must(s.try(deployer, manifest, "create", "--raw", "/api/v1/namespaces/$NS/configmaps", "-f", "-"))(t) // apply would escape it past the limit
 	s.patch(alice, widgets+"/w", `{"spec":{"colour":"x","extra":{"serial":9223372036854775807,"ratio":null,"nothing":null,"list":null}}}`)
 	s.patch(alice, "configmap/big", `{"data":{"text":"small"}}`)
 	open := s.awaitDrifts("open",

@@ -57,8 +57,13 @@ type Kinds []string
 // Include reports whether a kind is selected.
 func (ks Kinds) Include(k Kind) bool { return anyGlob(ks, k.Name) || anyGlob(ks, k.Name+"."+k.Group) }
 
-// ignored fields follow every writer. Reverting a restart would only restart again.
-var ignored = field.MustPatterns(`spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt"]`)
+// ignored fields follow every writer. Reverting a restart would only restart
+// again, and the others are counters that Kubernetes keeps.
+var ignored = field.MustPatterns(
+	`spec.template.metadata.annotations["kubectl.kubernetes.io/restartedAt"]`,
+	`metadata.annotations["deprecated.daemonset.template.generation"]`,
+	`metadata.annotations["deployment.kubernetes.io/revision"]`,
+)
 
 func (s Subject) is(id Identity) bool {
 	if s.User != "" {

@@ -36,17 +36,20 @@ func (e *explainer) hop(next *snapshot.Snapshot, event bool) {
 		e.emit(drift.Change{Op: drift.OpDefault, Writer: drift.Writer{Evidence: drift.Inferred}}, next.Content)
 		return
 	}
-	if event {
-		if applied := e.inferWrite(&change, next, changed); applied || !field.Equal(e.reality, next.Content) {
-			e.emit(change, next.Content)
-			e.Unmatched = true
-		}
-		return
-	}
+	explained := len(e.Changes)
 	for _, c := range slices.Backward(pool) {
 		e.creditPart(c, next)
 	}
-	e.inferWrites(change, next)
+	switch {
+	case len(e.Changes) > explained:
+		e.Unmatched = true
+		e.inferWrites(change, next)
+	case !event:
+		e.inferWrites(change, next)
+	case e.inferWrite(&change, next, changed) || !field.Equal(e.reality, next.Content):
+		e.Unmatched = true
+		e.emit(change, next.Content)
+	}
 }
 
 // changes lists what is left to explain on the way to next.
@@ -62,10 +65,31 @@ func (e *explainer) fits(c *Candidate, next *snapshot.Snapshot, changed []field.
 		return len(own) == 1 && c.couldOwn(next, own[0]) && (len(changed) == 1 || event && c.Writer.Subresource == "binding")
 	case e.comparable(c.New):
 		// Content alone would do, but for a rival's write that was refused: managers tell those apart.
-		return c.New.Digest == next.Digest || field.Equal(c.New.Content, next.Content) && len(changed) > 0 && sameManagers(c.New, next)
+		return c.New.Digest == next.Digest ||
+			storedAs(c.New.Content, next.Content) && c.New.LastAppliedSum == next.LastAppliedSum && sameManagers(c.New, next)
 	}
 	// In another API version the content cannot be compared, but the version replaced can.
 	return event && sameManagers(c.New, next)
+}
+
+// storedAs reports whether admitted content comes back from storage as the
+// other. Protobuf keeps no difference between an empty list and null, and a Job
+// that has no labels is read back with its template's.
+func storedAs(admitted, stored *field.Value) bool {
+	labels := stored.Get("metadata", "labels")
+	if admitted.Get("metadata", "labels") == nil && field.Equal(labels, stored.Get("spec", "template", "metadata", "labels")) {
+		admitted = admitted.With(labels, "metadata", "labels")
+	}
+	return field.Equal(withoutNothings(admitted), withoutNothings(stored))
+}
+
+func withoutNothings(v *field.Value) *field.Value {
+	return v.Map(func(_ string, child *field.Value) *field.Value {
+		if v.IsObject() && (child.IsNull() || field.Equal(child, field.List())) {
+			return nil
+		}
+		return withoutNothings(child)
+	})
 }
 
 func sameManagers(a, b *snapshot.Snapshot) bool {
@@ -119,10 +143,8 @@ func unwritten(last, next *snapshot.Snapshot, changed []field.Difference) bool {
 	}
 	untouched := last.Generation == next.Generation && last.LastAppliedSum == next.LastAppliedSum && len(next.Managers) > 0 &&
 		slices.EqualFunc(mainManagers(last), mainManagers(next), func(a, b snapshot.Manager) bool { return a.Sum == b.Sum && a.Time.Equal(b.Time) })
-	return untouched && !slices.ContainsFunc(changed, func(d field.Difference) bool {
-		filledIn := d.From == nil && owner(next, d).Name == ""
-		return !filledIn && !(d.From.IsNull() && d.To == nil)
-	})
+	onlyFilledIn := !slices.ContainsFunc(changed, func(d field.Difference) bool { return d.From != nil || owner(next, d).Name != "" })
+	return untouched && (onlyFilledIn || storedAs(last.Content, next.Content))
 }
 
 // assertion returns what a write asserted, with the defaults that go with it.

@@ -1,8 +1,6 @@
 package match
 
 import (
-	"slices"
-
 	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/field"
 )
@@ -20,18 +18,19 @@ func Amend(log []drift.Change, late []Candidate, o Observation) []*drift.Change 
 			continue
 		}
 		changed := field.Diff(field.Conform(before, e.reality), e.reality)
-		if same := where(e.candidates, func(c *Candidate) bool { return made(c, change, changed) }); len(same) > 0 && e.amend(change, winner(same), changed) {
+		if same := where(e.candidates, func(c *Candidate) bool { return e.made(c, change, changed) }); len(same) > 0 && e.amend(change, winner(same), changed) {
 			amended = append(amended, change)
 		}
 	}
 	return amended
 }
 
-func made(c *Candidate, change *drift.Change, changed []field.Difference) bool {
+// made reports whether a candidate accounts for all of a change, and so hides no other write.
+func (e *explainer) made(c *Candidate, change *drift.Change, changed []field.Difference) bool {
 	w := change.Write
 	switch {
 	case c.Op == drift.OpCreate:
-		return c.UID == w.UID && (change.Op == drift.OpCreate || change.Op == drift.OpBaseline) && storedAs(c.New.Content, changed[0].To)
+		return c.UID == w.UID && (change.Op == drift.OpCreate || change.Op == drift.OpBaseline) && storedAs(c.New.Content, e.reality)
 	case c.Op != change.Op || c.Replaces == "" || !c.within(w.UID, w.From, w.To) || c.NoOp() || c.ShowsOperator():
 		return false
 	case c.Op == drift.OpDelete:
@@ -39,16 +38,8 @@ func made(c *Candidate, change *drift.Change, changed []field.Difference) bool {
 	case c.Sets != nil:
 		return len(changed) == 1 && len(c.sets(changed)) == 1
 	}
-	return c.New.Digest == w.Result
-}
-
-// storedAs reports whether a create accounts for all that was first seen, and
-// so hides no later edit. It allows for the labels that a Job gains in storage.
-func storedAs(admitted, stored *field.Value) bool {
-	return !slices.ContainsFunc(field.Diff(admitted, stored), func(d field.Difference) bool {
-		return admitted.Get("metadata", "labels") != nil || !d.Path.Within("metadata.labels") ||
-			!field.Equal(d.To, stored.Get("spec", "template", "metadata", "labels", d.Path.Last()))
-	})
+	sameManager := c.Writer.Manager == "" || change.Writer.Manager == "" || c.Writer.Manager == change.Writer.Manager
+	return c.New.Digest == w.Result || w.Result != field.Digest{} && sameManager && storedAs(c.New.Content, e.reality)
 }
 
 func (e *explainer) amend(change *drift.Change, c Candidate, changed []field.Difference) bool {
