@@ -127,6 +127,10 @@ func (d *decoder) decodeList(node *yaml.Node, path string, into reflect.Value) {
 		d.fail(node, path, `expected a list: start each entry with "- ", or put them in [ ]`)
 		return
 	}
+	// Left out, these mean "all", which nobody means by an empty list.
+	if name := path[strings.LastIndex(path, ".")+1:]; len(node.Content) == 0 && slices.Contains([]string{"namespaces", "fieldManagers", "kinds"}, name) {
+		d.fail(node, path, "the list is empty: name at least one, or leave the key out")
+	}
 	into.Set(reflect.MakeSlice(into.Type(), len(node.Content), len(node.Content)))
 	for i, item := range node.Content {
 		if d.nodes <= maxNodes {

@@ -99,3 +99,14 @@ func (s *Server) URL(t testing.TB) string {
 	}
 	return address
 }
+
+// Main is a TestMain for a package whose tests need only the server.
+func Main(m *testing.M, server **Server) {
+	var err error
+	if *server, err = Start(context.Background()); err != nil {
+		fmt.Fprintln(os.Stderr, err)
+		os.Exit(1)
+	}
+	defer (*server).Stop()
+	m.Run()
+}

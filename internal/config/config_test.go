@@ -1,0 +1,88 @@
+package config_test
+
+import (
+	"os"
+	"reflect"
+	"regexp"
+	"strings"
+	"testing"
+	"time"
+	"unicode/utf16"
+
+	"plumbline.dev/plumbline/internal/config"
+	"plumbline.dev/plumbline/internal/drift"
+)
+
+const sample = "authors:\n  - user: ci\n    namespaces: [shop]\nsecrets: off\nwatch:\n  compareEvery: 90s\n"
+
+func TestFilesAsPeopleSaveThem(t *testing.T) {
+	want := config.Default()
+	want.Authors = []drift.Author{{Subject: drift.Subject{User: "ci", Namespaces: []string{"shop"}}}}
+	want.Secrets, want.Watch.CompareEvery = config.Off, 90*time.Second
+	wide := "\xff\xfe"
+	for _, unit := range utf16.Encode([]rune(sample)) {
+		wide += string([]byte{byte(unit), byte(unit >> 8)})
+	}
+	for _, text := range []string{sample, "\ufeff" + sample, strings.ReplaceAll(sample, "\n", "\r\n"), "---\n" + sample + "---\n", wide} {
+		if got, err := config.Parse("c.yaml", []byte(text)); err != nil || !reflect.DeepEqual(got, want) {
+			t.Errorf("%q gave %+v, %v", text, got, err)
+		}
+	}
+	for _, text := range []string{"", "\ufeff", "\r\n", "# nothing yet\n", "---\n", "authors:\nsecrets:\n"} {
+		if got, err := config.Parse("c.yaml", []byte(text)); err != nil || !reflect.DeepEqual(got, config.Default()) {
+			t.Errorf("%q gave %+v, %v", text, got, err)
+		}
+	}
+	if got, err := config.Load(""); err != nil || !reflect.DeepEqual(got, config.Default()) {
+		t.Errorf("no file gave %+v, %v", got, err)
+	}
+}
+
+func TestAMistakeGivesItsLineAndCause(t *testing.T) {
+	for text, want := range map[string]string{
+		"secrets: off\nauthor: []":                       `c.yaml: line 2: unknown key "author"; did you mean "authors"?`,
+		"authors:\n- user: a\n  fieldmanager: [x]":       `line 3: authors[0]: unknown key "fieldmanager"; did you mean "fieldManagers"?`,
+		"secrets: seald":                                 `line 1: secrets: "seald" is not hashed, sealed or off; did you mean "sealed"?`,
+		"secrets: off\nsecrets: off":                     `line 2: "secrets" is set twice, first on line 1`,
+		"authors:\n  user: a":                            `line 2: authors: expected a list`,
+		"authors:\n- ci":                                 `line 2: authors[0]: expected a map`,
+		"authors:\n- {user: a, group: b}":                `line 2: authors[0]: the entry needs either a user or a group`,
+		"authors:\n- user: “ci”":                         `line 2: authors[0].user: "\u201cci\u201d" has a stray space or a typographic quote`,
+		"authors:\n- user: a\n  namespaces: []":          `line 3: authors[0].namespaces: the list is empty`,
+		"authors:\n- user: *":                            `line 2: invalid YAML`,
+		"authors:\n\t- user: a":                          `line 2: invalid YAML: found character that cannot start any token; indent with spaces`,
+		"controllers:\n- user: a":                        `line 2: controllers[0]: a controller needs paths`,
+		"sensitive:\n- kinds: [A]\n  paths: ['spec[0]']": `line 3: sensitive[0].paths[0]: path "spec[0]": items are chosen by key`,
+		"s3:\n  interval: 15":                            `line 2: s3.interval: "15" is not a duration`,
+		"s3: {requestsPerSecond: -1}":                    `cannot be negative`,
+		"publishDrifts: maybe":                           `"maybe" is not true or false`,
+		"secrets: off\n---\nsecrets: off":                `line 3: a second YAML document`,
+		"# caf\xe9\nsecrets: off":                        `save it as UTF-8`,
+		strings.Repeat("#", config.MaxSize+1):            `larger than 1024 KiB`,
+		"authors: [&a {user: a, namespaces: [" + strings.Repeat("x,", 1000) + "]}" + strings.Repeat(",*a", 1000) + "]": `expands to more than`,
+	} {
+		if _, err := config.Parse("c.yaml", []byte(text)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%.60q gave %v, want %s", text, err, want)
+		}
+	}
+}
+
+func TestSecretsOffLeavesOutOnlyCoreSecrets(t *testing.T) {
+	scope := config.Config{Secrets: config.Off}.Scope()
+	if scope.Watches(drift.Kind{Name: "Secret"}) || !scope.Watches(drift.Kind{Name: "Secret", Group: "vault.example.com"}) {
+		t.Errorf("the scope is %+v", scope)
+	}
+}
+
+func TestTheManualsExamplesAreValid(t *testing.T) {
+	manual, err := os.ReadFile("../../docs/configuration.md")
+	examples := regexp.MustCompile("(?s)```yaml\n(.*?)```").FindAllSubmatch(manual, -1)
+	if err != nil || len(examples) == 0 {
+		t.Fatalf("found no examples: %v", err)
+	}
+	for _, example := range examples {
+		if _, err := config.Parse("configuration.md", example[1]); err != nil {
+			t.Error(err)
+		}
+	}
+}
