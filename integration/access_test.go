@@ -160,3 +160,21 @@ func TestAKindThatCannotBeListedIsUnknown(t *testing.T) {
 	s.kubectl(deployer, "patch", "clusterrole", s.name, "--type=json", "-p", `[{"op":"add","path":"/rules/-","value":{"apiGroups":["apps"],"resources":["deployments"],"verbs":["list","watch"]}}]`)
 	s.awaitDrifts("all", "open modified ConfigMap/c data.a by (inferred)", "open deleted Deployment/web by (unknown)")
 }
+
+func TestAnAPIGroupThatDoesNotAnswerIsUnknown(t *testing.T) {
+	s := newSpace(t, shared)
+	s.apply(deployer, `---
+{apiVersion: apiregistration.k8s.io/v1, kind: APIService, metadata: {name: v1.$NS.example.com},
+ spec: {group: $NS.example.com, version: v1, groupPriorityMinimum: 1, versionPriority: 1, service: {namespace: $NS, name: missing}}}`)
+	listed := func(want bool) {
+		eventually(t, func() error {
+			page := string(s.get(t, admin, "/coverage").body)
+			return expect(strings.Contains(page, s.expand("<td>*.$NS.example.com</td>")) == want, "the group's being listed is not %t", want)
+		})
+	}
+	listed(true)
+	s.apply(alice, configMap("c", "a: '1'"))
+	s.awaitOpen("open unmanaged ConfigMap/c by alice")
+	s.kubectl(deployer, "delete", "apiservice", "v1.$NS.example.com")
+	listed(false)
+}

@@ -1,6 +1,7 @@
 package integration
 
 import (
+	"crypto/rand"
 	"fmt"
 	"net/http"
 	"strings"
@@ -158,4 +159,14 @@ func TestOddNamesAndMarkupStayText(t *testing.T) {
 	}
 	s.do("revert", d, "reverted", `"confirm":true`)
 	s.has("roles", "{.items[*].metadata.name}", "")
+}
+
+func TestANameTooLongForAnIndex(t *testing.T) {
+	t.Parallel()
+	s, name := newSpace(t, shared), ""
+	for len(name) < 5000 {
+		name += rand.Text()
+	}
+	s.kubectl(alice, "create", "role", name, "--verb=get", "--resource=pods")
+	s.do("revert", s.awaitOpen("open unmanaged Role/"+name+" by alice"), "reverted", `"confirm":true`)
 }

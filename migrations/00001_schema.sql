@@ -32,6 +32,8 @@ CREATE TABLE resource (
     kind_id          bigint NOT NULL REFERENCES kind,
     namespace        text NOT NULL,
     name             text NOT NULL,
+    -- RBAC names have no limit and index entries do: of a long name, name holds a digest.
+    long_name        text,
     target           text NOT NULL DEFAULT 'cluster' CONSTRAINT known_target CHECK (target IN ('cluster', 's3')),
     -- The version last judged, and its digest; null while the object does not exist.
     resource_version text NOT NULL DEFAULT '',
@@ -138,6 +140,7 @@ CREATE TABLE candidate (
     plural      text NOT NULL,
     namespace   text NOT NULL,
     name        text NOT NULL,
+    long_name   text,
     body        bytea NOT NULL,
     inserted_at timestamptz NOT NULL DEFAULT now(),
     -- When to look at it again, if no event has spent it.

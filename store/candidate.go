@@ -13,6 +13,7 @@ import (
 // AddCandidates stores admissions. One that is stored twice is kept once.
 func (s *Store) AddCandidates(ctx context.Context, cluster string, candidates []match.Candidate) error {
 	var ids, groups, plurals, namespaces, names []string
+	var longNames []*string
 	var bodies [][]byte
 	for _, c := range candidates {
 		body, err := json.Marshal(c)
@@ -20,13 +21,14 @@ func (s *Store) AddCandidates(ctx context.Context, cluster string, candidates []
 			return err
 		}
 		ids, groups, plurals = append(ids, c.ID), append(groups, c.Group), append(plurals, c.Plural)
-		namespaces, names, bodies = append(namespaces, c.Namespace), append(names, c.Name), append(bodies, body)
+		namespaces, names = append(namespaces, c.Namespace), append(names, nameKey(c.Name))
+		longNames, bodies = append(longNames, longName(c.Name)), append(bodies, body)
 	}
 	return s.exec(ctx, `
-		INSERT INTO candidate (cluster, id, api_group, plural, namespace, name, body)
-		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::bytea[])
+		INSERT INTO candidate (cluster, id, api_group, plural, namespace, name, long_name, body)
+		SELECT $1, * FROM unnest($2::text[], $3::text[], $4::text[], $5::text[], $6::text[], $7::text[], $8::bytea[])
 		ON CONFLICT DO NOTHING`,
-		cluster, escapeAll(ids), escapeAll(groups), escapeAll(plurals), escapeAll(namespaces), escapeAll(names), bodies)
+		cluster, escapeAll(ids), escapeAll(groups), escapeAll(plurals), escapeAll(namespaces), names, longNames, bodies)
 }
 
 // Candidates returns the admissions that wait on a resource.
@@ -35,7 +37,7 @@ func (tx *Tx) Candidates(ctx context.Context, kind Kind, name Name) ([]match.Can
 		err = row.Scan(asJSON(&c))
 		return c, err
 	}, `SELECT body FROM candidate WHERE cluster = $1 AND api_group = $2 AND plural = $3 AND namespace = $4 AND name = $5`,
-		kind.Cluster, kind.Group, kind.Plural, name.Namespace, escaped(name.Name))
+		kind.Cluster, kind.Group, kind.Plural, name.Namespace, nameKey(name.Name))
 }
 
 // DeleteCandidates removes admissions that have served.
@@ -71,7 +73,7 @@ func (s *Store) DueForReview(ctx context.Context, cluster string, limit int) ([]
 		WITH due AS (
 			UPDATE candidate SET review_at = now() + (now() - inserted_at)
 			WHERE id IN (SELECT id FROM candidate WHERE cluster = $1 AND review_at <= now() LIMIT $2 FOR UPDATE SKIP LOCKED)
-			RETURNING api_group, plural, namespace, name
+			RETURNING api_group, plural, namespace, coalesce(long_name, name)
 		)
 		SELECT DISTINCT * FROM due`, cluster, limit)
 }

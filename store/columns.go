@@ -1,6 +1,7 @@
 package store
 
 import (
+	"crypto/sha256"
 	"database/sql/driver"
 	"encoding/json"
 	"fmt"
@@ -34,6 +35,25 @@ func escapeAll(texts []string) []string {
 		out[i] = escapeText(s)
 	}
 	return out
+}
+
+// maxIndexed is the longest text that is put in an index as it is.
+const maxIndexed = 1024
+
+// nameKey returns what the name column holds for a name. No escaped text starts as a digest's key does.
+func nameKey(name string) string {
+	if len(escapeText(name)) <= maxIndexed {
+		return escapeText(name)
+	}
+	return fmt.Sprintf("%%sha256:%x", sha256.Sum256([]byte(name)))
+}
+
+// longName returns what the long_name column holds for a name.
+func longName(name string) *string {
+	if text := escapeText(name); len(text) > maxIndexed {
+		return &text
+	}
+	return nil
 }
 
 // document is a value stored as JSON in a bytea column.

@@ -19,7 +19,7 @@ type Drift struct {
 
 const selectDrift = `
 	SELECT d.id, d.version, d.state, d.fields, d.first_seq, d.last_seq, d.previous_id, d.cause_id, d.acknowledged,
-		d.opened_at, d.updated_at, d.closed_at, r.id, r.namespace, r.name, r.target, ` + kindColumns + fromDrift
+		d.opened_at, d.updated_at, d.closed_at, r.id, r.namespace, coalesce(r.long_name, r.name), r.target, ` + kindColumns + fromDrift
 
 const fromDrift = ` FROM drift d JOIN resource r ON r.id = d.resource_id JOIN kind k ON k.id = r.kind_id `
 

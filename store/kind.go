@@ -97,6 +97,9 @@ func (tx *Tx) Operators(ctx context.Context, cluster string) (map[drift.Operator
 
 // AddDeployer records that a user wrote to a resource in the manner of a deploy.
 func (tx *Tx) AddDeployer(ctx context.Context, r *Record, user string) error {
+	if longName(user) != nil {
+		return nil // nobody would put that in a config
+	}
 	return tx.exec(ctx, `INSERT INTO deployer VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`, r.Kind.ID, r.Namespace, escaped(user))
 }
 

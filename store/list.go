@@ -92,7 +92,9 @@ func (f Filter) conditions(id string) *conditions {
 	c.addText(`k.cluster = ?`, f.Cluster)
 	c.addText(`r.namespace = ?`, f.Namespace)
 	c.addText(`lower(?) IN (lower(k.name), lower(k.name || '.' || k.api_group))`, f.Kind)
-	c.addText(`r.name = ?`, f.Name)
+	if f.Name != "" {
+		c.add(`r.name = ?`, nameKey(f.Name))
+	}
 	c.addText(`r.target = ?`, f.Target)
 	if f.Before != 0 {
 		c.add(id+` < ?`, f.Before)
@@ -151,7 +153,7 @@ type Item struct {
 const itemStatus = `CASE WHEN k.problem <> '' THEN 'unknown' ELSE coalesce(r.status, 'in-sync') END`
 
 const selectItem = `
-	SELECT r.id, r.namespace, r.name, r.target, ` + itemStatus + `, r.baseline, r.revision, greatest(r.checked_at, k.checked_at), ` + kindColumns + `
+	SELECT r.id, r.namespace, coalesce(r.long_name, r.name), r.target, ` + itemStatus + `, r.baseline, r.revision, greatest(r.checked_at, k.checked_at), ` + kindColumns + `
 	FROM resource r JOIN kind k ON k.id = r.kind_id WHERE `
 
 func scanItem(row pgx.CollectableRow) (item Item, err error) {

@@ -79,7 +79,7 @@ func (r *Record) digest() []byte {
 }
 
 const selectRecord = `
-	SELECT r.id, r.namespace, r.name, r.resource_version, r.state, r.head, r.revision, r.policy, r.running, ` + kindColumns + `
+	SELECT r.id, r.namespace, coalesce(r.long_name, r.name), r.resource_version, r.state, r.head, r.revision, r.policy, r.running, ` + kindColumns + `
 	FROM resource r JOIN kind k ON k.id = r.kind_id `
 
 func scanRecord(row pgx.CollectableRow) (*Record, error) {
@@ -110,7 +110,7 @@ func (q queries) Record(ctx context.Context, id int64) (*Record, error) {
 func (q queries) Find(ctx context.Context, r drift.Resource) (*Record, error) {
 	return one(ctx, q, scanRecord, selectRecord+`
 		WHERE k.cluster = $1 AND k.api_group = $2 AND k.name = $3 AND r.namespace IN ($4, '') AND r.name = $5 AND r.target = 'cluster'`,
-		r.Cluster, escaped(r.Kind.Group), escaped(r.Kind.Name), r.Namespace, escaped(r.Name))
+		r.Cluster, escaped(r.Kind.Group), escaped(r.Kind.Name), r.Namespace, nameKey(r.Name))
 }
 
 // Lock returns a record by id, and holds it until the transaction ends.
@@ -122,12 +122,12 @@ func (tx *Tx) Lock(ctx context.Context, id int64) (*Record, error) {
 func (tx *Tx) LockName(ctx context.Context, kindID int64, name Name, create bool) (*Record, error) {
 	record, err := one(ctx, tx.queries, scanRecord, selectRecord+`
 		WHERE r.kind_id = $1 AND r.namespace = $2 AND r.name = $3 AND r.target = 'cluster' FOR NO KEY UPDATE OF r`,
-		kindID, name.Namespace, escaped(name.Name))
+		kindID, name.Namespace, nameKey(name.Name))
 	if !create || !errors.Is(err, ErrNotFound) {
 		return record, err
 	}
-	if err := tx.exec(ctx, `INSERT INTO resource (kind_id, namespace, name) VALUES ($1, $2, $3) ON CONFLICT DO NOTHING`,
-		kindID, name.Namespace, escaped(name.Name)); err != nil {
+	if err := tx.exec(ctx, `INSERT INTO resource (kind_id, namespace, name, long_name) VALUES ($1, $2, $3, $4) ON CONFLICT DO NOTHING`,
+		kindID, name.Namespace, nameKey(name.Name), longName(name.Name)); err != nil {
 		return nil, err
 	}
 	return tx.LockName(ctx, kindID, name, false)
@@ -152,7 +152,7 @@ func (s *Store) Touch(ctx context.Context, id int64) error {
 func (s *Store) MarkUnknown(ctx context.Context, kindID int64, name Name) error {
 	return s.exec(ctx, `
 		UPDATE resource SET status = 'unknown' WHERE kind_id = $1 AND namespace = $2 AND name = $3 AND target = 'cluster'`,
-		kindID, name.Namespace, escaped(name.Name))
+		kindID, name.Namespace, nameKey(name.Name))
 }
 
 // FirstSight is a new record that is in sync, and the one change that began it.
@@ -162,7 +162,7 @@ type FirstSight struct {
 }
 
 // AddFirstSights stores many new records of one kind in one statement, and
-// returns the ids of those that were not on record already.
+// returns their ids. It skips those that are on record already, or have a long name.
 func (tx *Tx) AddFirstSights(ctx context.Context, kindID int64, sights []FirstSight) (map[Name]int64, error) {
 	var (
 		namespaces, names, versions, policies, statuses []string
@@ -172,6 +172,9 @@ func (tx *Tx) AddFirstSights(ctx context.Context, kindID int64, sights []FirstSi
 	)
 	for _, sight := range sights {
 		r := sight.Record
+		if longName(r.Name.Name) != nil {
+			continue
+		}
 		state, stateErr := json.Marshal(r.stored())
 		body, bodyErr := json.Marshal(sight.Change)
 		summary, summaryErr := json.Marshal(summarise(&sight.Change, nil))
@@ -218,7 +221,7 @@ type Seen struct {
 // Seen returns the objects of a kind that exist as far as the record knows.
 func (s *Store) Seen(ctx context.Context, kindID int64) (map[Name]Seen, error) {
 	rows, _ := s.db.Query(ctx, `
-		SELECT namespace, name, resource_version, digest FROM resource
+		SELECT namespace, coalesce(long_name, name), resource_version, digest FROM resource
 		WHERE kind_id = $1 AND target = 'cluster' AND digest IS NOT NULL`, kindID)
 	seen := map[Name]Seen{}
 	var (

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net"
+	"slices"
 	"strings"
 	"time"
 
@@ -111,17 +112,26 @@ func (s *Store) InTx(ctx context.Context, f func(*Tx) error) error {
 // Unavailable reports whether an error means that the database could not be
 // reached or could not serve, rather than that it refused the statement.
 func Unavailable(err error) bool {
-	if refused, ok := errors.AsType[*pgconn.PgError](err); ok {
-		const connection, rollback, resources, intervention, system = "08", "40", "53", "57", "58"
-		switch refused.Code[:2] {
-		case connection, rollback, resources, intervention, system:
-			return true
-		}
-		return false
+	if _, connecting := errors.AsType[*pgconn.ConnectError](err); connecting {
+		return true
 	}
-	_, connecting := errors.AsType[*pgconn.ConnectError](err)
+	if _, answered := errors.AsType[*pgconn.PgError](err); answered {
+		const connection, readOnly, rollback, resources, intervention, system = "08", "25006", "40", "53", "57", "58"
+		return hasCode(err, connection, readOnly, rollback, resources, intervention, system)
+	}
 	_, network := errors.AsType[net.Error](err)
-	return connecting || network || pgconn.SafeToRetry(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+	return network || pgconn.SafeToRetry(err) || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF)
+}
+
+// Rejected reports whether an error means that the database will never take the values that it was given.
+func Rejected(err error) bool {
+	const badData, constraint, limit = "22", "23", "54"
+	return hasCode(err, badData, constraint, limit)
+}
+
+func hasCode(err error, prefixes ...string) bool {
+	answer, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(answer.Code, prefix) })
 }
 
 func (q queries) exec(ctx context.Context, sql string, args ...any) error {

@@ -2,6 +2,7 @@ package webhook
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -159,9 +160,18 @@ func (r *Recorder) readAll(batch []heard) []match.Candidate {
 }
 
 func (r *Recorder) save(ctx context.Context, candidates []match.Candidate) error {
-	ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+	attempt, cancel := context.WithTimeout(ctx, storeTimeout)
 	defer cancel()
-	return r.store.AddCandidates(ctx, r.cluster, candidates)
+	err := r.store.AddCandidates(attempt, r.cluster, candidates)
+	if !store.Rejected(err) {
+		return err
+	}
+	// Spooled, one such candidate would hold up all the others for good.
+	if half := len(candidates) / 2; half > 0 {
+		return errors.Join(r.save(ctx, candidates[:half]), r.save(ctx, candidates[half:]))
+	}
+	r.drop(broken, 1)
+	return nil
 }
 
 func (r *Recorder) keep(ctx context.Context, candidates []match.Candidate) {

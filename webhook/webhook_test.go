@@ -125,6 +125,16 @@ func TestItAllowsAndCountsWhatItCannotRecord(t *testing.T) {
 	}
 }
 
+func TestOneCandidateThatTheDatabaseRejectsHoldsUpNoOther(t *testing.T) {
+	f := setup(t, 1<<20)
+	_, err := f.conn.Exec(t.Context(), `ALTER TABLE candidate ADD CHECK (id <> 'bad')`)
+	check(t, err)
+	check(t, f.Recorder.save(t.Context(), []match.Candidate{{ID: "a"}, {ID: "bad"}, {ID: "b"}}))
+	if stored := f.stored(); stored != 2 || f.counted(broken) != 1 {
+		t.Errorf("stored %d, and counted %d broken", stored, f.counted(broken))
+	}
+}
+
 type panicking struct{}
 
 func (panicking) Read([]byte) (int, error) { panic("on purpose") }

@@ -45,7 +45,7 @@ func outcome(f Field, s *State, step Step, end End) (Stage, End) {
 	return Undone, end
 }
 
-func (d *Drift) reconcile(s *State, quiet bool, close func(Field) (Stage, End), at time.Time) bool {
+func (d *Drift) reconcile(s *State, quiet bool, ending func(Field) (Stage, End), at time.Time) bool {
 	differences := s.Differences()
 	unseen := make(map[field.Place]field.Difference, len(differences))
 	for _, difference := range differences {
@@ -61,7 +61,7 @@ func (d *Drift) reconcile(s *State, quiet bool, close func(Field) (Stage, End), 
 		difference, differs := unseen[f.Place]
 		delete(unseen, f.Place)
 		if !differs {
-			state, end := close(*f)
+			state, end := ending(*f)
 			f.close(state, end)
 			// Of outcomes reached together, a lost change is the one to tell.
 			if changed = true; last != Undone {

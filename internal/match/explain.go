@@ -1,6 +1,7 @@
 package match
 
 import (
+	"maps"
 	"slices"
 	"time"
 
@@ -141,9 +142,7 @@ func (e *explainer) emit(c drift.Change, reality *field.Value) {
 
 func (e *explainer) arrive(s *snapshot.Snapshot) {
 	e.Last = s
-	for hash, sealed := range s.Sealed {
-		e.Sealed[hash] = sealed
-	}
+	maps.Copy(e.Sealed, s.Sealed)
 }
 
 // comparable reports whether an admitted object is in the version that is watched.

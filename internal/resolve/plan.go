@@ -161,7 +161,7 @@ func (op *operation) widen(ctx context.Context, chosen []field.Place) (*plan, er
 			return nil, err
 		}
 	}
-	for i := len(companions) - 1; i >= 0; i-- {
+	for i := range slices.Backward(companions) {
 		fewer := slices.Delete(slices.Clone(companions), i, i+1)
 		if p, err := op.planPatch(ctx, slices.Concat(chosen, fewer)); err == nil {
 			best, companions = p, fewer

@@ -2,6 +2,7 @@ package snapshot
 
 import (
 	"encoding/base64"
+	"maps"
 	"slices"
 	"strings"
 
@@ -91,10 +92,7 @@ func foldStringData(kind drift.Kind, manifest *field.Value) *field.Value {
 	if !isSecret(kind) || manifest.Get("stringData") == nil {
 		return manifest
 	}
-	data := map[string]*field.Value{}
-	for key, value := range manifest.Get("data").Children() {
-		data[key] = value
-	}
+	data := maps.Collect(manifest.Get("data").Children())
 	for key, value := range manifest.Get("stringData").Children() {
 		data[key] = field.String(base64.StdEncoding.EncodeToString([]byte(value.Text())))
 	}

@@ -16,6 +16,8 @@ import (
 const (
 	crdKind        = "CustomResourceDefinition.apiextensions.k8s.io"
 	apiServiceKind = "APIService.apiregistration.k8s.io"
+	// anyKind stands for the kinds of a group that has never said which it has.
+	anyKind = "*"
 )
 
 func watcherKey(kind drift.Kind) string { return kind.Group + "/" + kind.Plural }
@@ -82,6 +84,15 @@ func (t *term) discover(ctx context.Context) error {
 	for _, kind := range wanted {
 		if err := t.watch(ctx, kind); err != nil {
 			return err
+		}
+	}
+	for group := range served.Failed {
+		if !slices.ContainsFunc(stored, func(known store.Kind) bool { return known.Group == group }) {
+			placeholder, err := t.Store.AddKind(ctx, t.Cluster, drift.Kind{Group: group, Name: anyKind})
+			if err != nil {
+				return err
+			}
+			stored = append(stored, placeholder)
 		}
 	}
 	for _, kind := range stored {
@@ -151,6 +162,9 @@ func (t *term) account(ctx context.Context, kind store.Kind, failure error) erro
 	}
 	if failure != nil {
 		return t.Store.SaveProblem(ctx, kind.ID, fmt.Sprintf("its API group does not answer: %v", failure))
+	}
+	if kind.Name == anyKind {
+		return t.Store.SavePosition(ctx, kind.ID, "")
 	}
 	crd, err := t.Store.Find(ctx, drift.Resource{
 		Cluster: t.Cluster, Kind: drift.Kind{Group: "apiextensions.k8s.io", Name: "CustomResourceDefinition"}, Name: kind.GroupResource(),

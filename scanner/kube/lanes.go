@@ -41,11 +41,11 @@ func newLanes() *lanes {
 }
 
 // add queues a job that holds size bytes. It blocks while the backlog is full,
-// and reports false if ctx ended first.
-func (l *lanes) add(ctx context.Context, key laneKey, size int, job func()) bool {
+// and drops the job if ctx ends first.
+func (l *lanes) add(ctx context.Context, key laneKey, size int, job func()) {
 	weight := min(int64(size)+overhead, backlog)
 	if l.room.Acquire(ctx, weight) != nil {
-		return false
+		return
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
@@ -57,7 +57,6 @@ func (l *lanes) add(ctx context.Context, key laneKey, size int, job func()) bool
 	if !running {
 		l.running.Go(func() { l.run(key) })
 	}
-	return true
 }
 
 func (l *lanes) run(key laneKey) {
