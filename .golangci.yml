@@ -1,0 +1,34 @@
+version: "2"
+run:
+  tests: true
+linters:
+  default: standard
+  enable:
+    - bodyclose
+    - copyloopvar
+    - errorlint
+    - gocritic
+    - intrange
+    - misspell
+    - modernize
+    - nolintlint
+    - revive
+    - unconvert
+    - unparam
+    - usestdlibvars
+    - usetesting
+    - wastedassign
+  settings:
+    modernize:
+      disable: [stringsbuilder]
+    errcheck:
+      exclude-functions:
+        - (*github.com/jackc/pgx/v5.Conn).Close
+  exclusions:
+    # Closing what was only read, and printing to the terminal.
+    presets: [std-error-handling]
+formatters:
+  enable: [gofmt]
+issues:
+  max-issues-per-linter: 0
+  max-same-issues: 0
