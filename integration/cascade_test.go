@@ -91,3 +91,29 @@ func TestASchemaChangeIsNotDriftAndHidesNone(t *testing.T) {
 		return expect(open == "[open modified Widget/w spec.parts[id=b] by alice]", "open drift is %s", open)
 	})
 }
+
+func TestWhatAnEditMakesAControllerDoIsBlamedOnTheEdit(t *testing.T) {
+	t.Parallel()
+	lacking(t, cluster.NoControllers)
+	s := newSpace(t, shared)
+	const pod = "template: {spec: {restartPolicy: Never, containers: [{name: app, image: app}]}}"
+	s.apply(deployer, `---
+{apiVersion: rbac.authorization.k8s.io/v1, kind: ClusterRole, metadata: {name: $NS}, rules: [{apiGroups: [""], resources: [pods], verbs: [get]}]}
+---
+{apiVersion: batch/v1, kind: Job, metadata: {name: job}, spec: {`+pod+`}}
+---
+{apiVersion: batch/v1, kind: CronJob, metadata: {name: cron}, spec: {suspend: true, schedule: "@yearly", jobTemplate: {spec: {`+pod+`}}}}
+---
+{apiVersion: v1, kind: ServiceAccount, metadata: {name: robot}}
+---
+{apiVersion: v1, kind: Secret, type: kubernetes.io/service-account-token, metadata: {name: robot, annotations: {kubernetes.io/service-account.name: robot}}}`)
+	s.kubectl(admin, "wait", "--for=jsonpath={.data.token}", "secret/robot", "--timeout=60s")
+	s.patch(alice, "clusterrole/$NS", `{"aggregationRule":{"clusterRoleSelectors":[{"matchLabels":{"rbac.authorization.k8s.io/aggregate-to-admin":"true"}}]}}`)
+	s.patch(alice, "job/job", `{"spec":{"parallelism":0,"activeDeadlineSeconds":1,"ttlSecondsAfterFinished":0}}`)
+	s.kubectl(alice, "delete", "serviceaccount/robot")
+	s.kubectl(alice, "create", "job", "manual", "--from=cronjob/cron")
+	open := s.awaitDrifts("open", "open modified ClusterRole/$NS aggregationRule.clusterRoleSelectors by alice, rules by alice",
+		"open deleted Job/job by alice", "open deleted ServiceAccount/robot by alice", "open deleted Secret/robot by alice", "open unmanaged Job/manual by alice")
+	s.do("revert", open[0], "reverted")
+	s.has("clusterrole/$NS", "{.rules[*].resources}", `["pods"]`)
+}

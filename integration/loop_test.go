@@ -52,52 +52,6 @@ func TestTheWholeLoop(t *testing.T) {
 	})
 }
 
-// A revert that left the fields with Plumbline would make the first change to them a conflict, and would stop them being pruned.
-func TestRevertHandsFieldsBackToTheAuthor(t *testing.T) {
-	t.Parallel()
-	declared := deployment("web", 2, "image: web:1, env: [{name: A, value: a}, {name: B, value: b}]")
-	for name, meddle := range map[string]func(*space) string{
-		"edited": func(s *space) string {
-			s.kubectl(alice, "patch", "deployment/web", "-p", `{"spec":{"template":{"spec":{"containers":[{"name":"app","image":"web:x","env":[{"name":"A","$patch":"delete"},{"name":"B","value":"x"}]}]}}}}`)
-			s.kubectl(alice, "scale", "deployment/web", "--replicas=9")
-			return "open modified Deployment/web containers[name=app].env[name=A] by alice, containers[name=app].env[name=B].value by alice, containers[name=app].image by alice, spec.replicas by alice"
-		},
-		"applied over": func(s *space) string {
-			s.apply(alice, deployment("web", 2, "image: web:x, env: [{name: B, value: b}]"))
-			s.kubectl(alice, "set", "env", "deployment/web", "A-")
-			return "open modified Deployment/web containers[name=app].env[name=A] by alice, containers[name=app].image by alice"
-		},
-		"deleted": func(s *space) string {
-			s.kubectl(alice, "delete", "deployment/web")
-			return "open deleted Deployment/web by alice"
-		},
-	} {
-		t.Run(name, func(t *testing.T) {
-			t.Parallel()
-			bothWays(t, func(t *testing.T, mode string) {
-				s := newSpace(t, shared)
-				s.apply(deployer, declared, mode)
-				s.do("revert", s.awaitOpen(meddle(s)), "reverted")
-				s.has("deployment/web", "{.spec.replicas} {.spec.template.spec.containers[0].env[*].value}", "2 a b")
-				s.apply(deployer, deployment("web", 4, "image: web:2"), mode)
-				s.has("deployment/web", "{.spec.replicas} {.spec.template.spec.containers[0].image}{.spec.template.spec.containers[0].env}", "4 web:2")
-				s.inSync("Deployment", "web")
-			})
-		})
-	}
-}
-
-func TestFieldsThatOnlyWorkTogetherGoTogether(t *testing.T) {
-	t.Parallel()
-	s := newSpace(t, shared)
-	s.apply(deployer, strings.Replace(deployment("web", 1, "image: web:1"), "spec:\n", "spec:\n  strategy: {type: Recreate}\n", 1))
-	s.patch(alice, "deployment/web", `{"spec":{"replicas":2,"strategy":{"type":"RollingUpdate"}}}`)
-	d := s.awaitOpen("open modified Deployment/web spec.replicas by alice, spec.strategy.rollingUpdate.maxSurge by alice, spec.strategy.rollingUpdate.maxUnavailable by alice, spec.strategy.type by alice")
-	d = s.do("revert", d, "open", paths("spec.strategy.type"))
-	equal(t, "the paths covered", d.Decision.Paths, []string{"spec.strategy.type", "spec.strategy.rollingUpdate.maxSurge", "spec.strategy.rollingUpdate.maxUnavailable"})
-	s.has("deployment/web", "{.spec.replicas} {.spec.strategy}", `2 {"type":"Recreate"}`)
-}
-
 func TestCustomResourceInstalledAfterTheStart(t *testing.T) {
 	t.Parallel()
 	bothWays(t, func(t *testing.T, mode string) {

@@ -74,14 +74,17 @@ func withoutAuthors(t *testing.T, p *instance, actor string) {
 		lacking(t, cluster.NoControllers)
 		s := newSpace(t, p)
 		s.apply(alice, deployment("scaled", 1, "image: web:1")+autoscaler)
-		s.kubectl(admin, "wait", "--for=jsonpath={.spec.replicas}=3", "deployment/scaled", "--timeout=60s")
+		// With replicas left out, the scale leaves no trace in managedFields.
+		s.apply(alice, deployment("unowned", 0, "image: web:1")+strings.ReplaceAll(autoscaler, "scaled", "unowned"), serverSide)
+		s.kubectl(admin, "wait", "--for=jsonpath={.spec.replicas}=3", "deployment/scaled", "deployment/unowned", "--timeout=60s")
 		s.inSync("Deployment", "scaled")
+		s.inSync("Deployment", "unowned")
 		s.awaitDrifts("all")
 		var kinds []string
 		for _, item := range all[itemDoc](t, p, admin, "/api/v1/resources?namespace="+s.name) {
 			kinds = append(kinds, item.Resource.Kind)
 		}
-		equal(t, "the kinds on record", slices.Sorted(slices.Values(kinds)), []string{"Deployment", "HorizontalPodAutoscaler"})
+		equal(t, "the kinds on record", slices.Compact(slices.Sorted(slices.Values(kinds))), []string{"Deployment", "HorizontalPodAutoscaler"})
 	})
 }
 

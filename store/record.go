@@ -113,6 +113,13 @@ func (q queries) Find(ctx context.Context, r drift.Resource) (*Record, error) {
 		r.Cluster, escaped(r.Kind.Group), escaped(r.Kind.Name), r.Namespace, nameKey(r.Name))
 }
 
+// Neighbours returns the objects of a kind that exist in a namespace. Of the kind, only the group and the name count.
+func (tx *Tx) Neighbours(ctx context.Context, cluster string, kind drift.Kind, namespace string) ([]*Record, error) {
+	return collect(ctx, tx.queries, scanRecord, selectRecord+`
+		WHERE k.cluster = $1 AND k.api_group = $2 AND k.name = $3 AND r.namespace = $4 AND r.digest IS NOT NULL`,
+		cluster, kind.Group, kind.Name, namespace)
+}
+
 // Lock returns a record by id, and holds it until the transaction ends.
 func (tx *Tx) Lock(ctx context.Context, id int64) (*Record, error) {
 	return one(ctx, tx.queries, scanRecord, selectRecord+`WHERE r.id = $1 FOR NO KEY UPDATE OF r`, id)

@@ -43,13 +43,13 @@ func (s *State) BlameOf(place field.Place) Blame {
 	return latest
 }
 
-func (s *State) blameWithin(ancestor field.Path) (latest Blame, found bool) {
+func (s *State) blameWithin(ancestor field.Path) (latest Blame) {
 	for path, blame := range s.Blame {
 		if path.Within(ancestor) && blame.Seq > latest.Seq {
-			latest, found = blame, true
+			latest = blame
 		}
 	}
-	return latest, found
+	return latest
 }
 
 func (s *State) assignBlame(step Step, differences []field.Difference) {
@@ -61,8 +61,8 @@ func (s *State) assignBlame(step Step, differences []field.Difference) {
 		s.Blame = map[field.Path]Blame{}
 	}
 	blame := Blame{Actor: step.Writer.Actor(), Seq: step.Seq, At: step.At, PreExisting: step.PreExisting}
-	if trick, ok := s.blameWithin("metadata.ownerReferences"); ok && step.Op == OpDelete && step.Writer.User == GarbageCollector {
-		blame.Actor = trick.Actor
+	if provocation := s.provocation(step.Change); provocation.Seq != 0 {
+		blame.Actor = provocation.Actor
 	}
 	if step.Class == ClassOutsider {
 		for _, d := range step.Changed {

@@ -33,6 +33,8 @@ type Change struct {
 	Delta *field.Delta `json:"delta,omitempty"`
 	// Assertion is nil unless the write was an apply.
 	Assertion *Assertion `json:"assertion,omitempty"`
+	// Allocated are the values of a recreated object that the server chose, and no author ever did.
+	Allocated []field.Place `json:"allocated,omitempty"`
 	// Owner is the kind of the object's controlling owner, if it has one.
 	Owner string `json:"owner,omitempty"`
 	// PreExisting marks an edit that was made before Plumbline was watching.
@@ -57,10 +59,20 @@ type Write struct {
 type Assertion struct {
 	Paths      field.Set `json:"paths"`
 	ServerSide bool      `json:"serverSide,omitempty"`
+	// StringData means that a Secret's manifest had some of its data under that key.
+	StringData bool `json:"stringData,omitempty"`
 	// Partial means that the apply may have named more, so it withdraws nothing.
 	Partial bool `json:"partial,omitempty"`
 	// Defaults are the fields left out that hold what the server would fill in.
 	Defaults []field.Path `json:"defaults,omitempty"`
+}
+
+// Asserted returns all that some applies named, or nil if there are none.
+func Asserted(applied map[string]Assertion) (paths field.Set) {
+	for _, a := range applied {
+		paths = paths.Union(a.Paths)
+	}
+	return paths
 }
 
 // Cause is the delete of an owner, a namespace or a CRD that took an object with it.

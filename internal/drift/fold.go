@@ -23,6 +23,8 @@ type State struct {
 	Blame map[field.Path]Blame `json:"blame,omitempty"`
 	// Applied is each authoring field manager's last apply.
 	Applied map[string]Assertion `json:"applied,omitempty"`
+	// Ceded are the fields whose intent has moved since, other than by an apply.
+	Ceded map[field.Path]bool `json:"ceded,omitempty"`
 	// Declarers are the users who have declared the object.
 	Declarers []string `json:"declarers,omitempty"`
 	// Operator is the user, or failing that the manager, that created the object as a controller.
@@ -53,6 +55,7 @@ type Step struct {
 func (s *State) Clone() State {
 	clone := *s
 	clone.Blame, clone.Applied, clone.Declarers = maps.Clone(s.Blame), maps.Clone(s.Applied), slices.Clone(s.Declarers)
+	clone.Ceded = maps.Clone(s.Ceded)
 	return clone
 }
 
@@ -87,6 +90,7 @@ func (p *Policy) Apply(r Resource, s *State, c *Change) Step {
 	if step.Class == ClassAuthor && after != nil {
 		s.declared(c)
 	}
+	s.trackCeded(step)
 	s.settle(step)
 	return step
 }
@@ -132,6 +136,8 @@ func (s *State) created(r Resource, step Step) {
 	}
 	if step.Class != ClassOutsider {
 		s.Intent = s.Reality
+	} else if !s.Unmanaged {
+		s.Intent = field.Take(s.Intent, s.Reality, step.Allocated)
 	}
 }
 
@@ -175,6 +181,10 @@ func (s *State) assert(manager string, a *Assertion) {
 	earlier := s.Applied[manager].Paths
 	if a.Partial {
 		earlier = nil
+	} else if a.ServerSide {
+		// kubectl hands a client-side apply's fields to the first server-side one.
+		earlier = earlier.Union(s.Applied[ClientSideManager].Paths)
+		delete(s.Applied, ClientSideManager)
 	}
 	s.Intent = field.Assert(s.Intent, s.Reality, a.Paths, earlier)
 	s.Unmanaged = false
@@ -226,7 +236,27 @@ func (s *State) remember(c *Change) {
 	if c.Assertion.Partial {
 		paths = paths.Union(s.Applied[c.Writer.Manager].Paths)
 	}
-	s.Applied[c.Writer.Manager] = Assertion{Paths: paths, ServerSide: c.Assertion.ServerSide}
+	s.Applied[c.Writer.Manager] = Assertion{Paths: paths, ServerSide: c.Assertion.ServerSide, StringData: c.Assertion.StringData}
+}
+
+func (s *State) trackCeded(step Step) {
+	if a := step.Assertion; step.Class == ClassAuthor && a != nil {
+		maps.DeleteFunc(s.Ceded, func(path field.Path, _ bool) bool { return a.Paths.Has(path) })
+		return
+	}
+	if step.Class == ClassOutsider || step.Class == ClassDecision && step.Op != OpAccept {
+		return
+	}
+	for _, d := range field.Diff(step.Intent, s.Intent) {
+		for _, applied := range s.Applied {
+			if d.Path != field.Root && !d.Order && applied.Paths.Has(d.Path) {
+				if s.Ceded == nil {
+					s.Ceded = map[field.Path]bool{}
+				}
+				s.Ceded[d.Path] = true
+			}
+		}
+	}
 }
 
 func (s *State) declaredBy(w Writer) bool {
@@ -240,7 +270,7 @@ func (s *State) settle(step Step) {
 		s.Intent = s.Reality
 	}
 	// An outsider's owner reference must not make its writer an operator.
-	if _, disputed := s.blameWithin("metadata.ownerReferences"); !disputed && step.Op != OpAccept && s.Reality != nil && step.Class != ClassOutsider {
+	if s.blameWithin("metadata.ownerReferences").Seq == 0 && step.Op != OpAccept && s.Reality != nil && step.Class != ClassOutsider {
 		s.Owner = step.Owner
 	}
 }

@@ -56,6 +56,9 @@ const (
 	apiServerManager   = "kube-apiserver"
 )
 
+// Autoscaler is the writer of a scale that is inferred to be the HPA's.
+var Autoscaler = Writer{Manager: controllersManager, Subresource: "scale", Evidence: Inferred}
+
 // IsKubernetesManager reports whether a field manager's name is one that Kubernetes uses.
 func IsKubernetesManager(manager string) bool {
 	return manager == controllersManager || manager == aggregationManager || manager == apiServerManager
@@ -89,6 +92,23 @@ func looksLikeKubernetes(r Resource, s *State, w Writer, changed []field.Differe
 		return false
 	}
 	return w.Subresource == "scale" || covered(changed, slices.Concat(ownFields[r.Kind.String()], finalizers))
+}
+
+// provocation returns the drift that made one of Kubernetes' controllers do
+// what cannot be taken back by reverting that drift alone, or a zero Blame.
+func (s *State) provocation(c *Change) Blame {
+	var trigger field.Path
+	switch w := c.Writer; {
+	case c.Op == OpDelete && w.User == GarbageCollector:
+		trigger = "metadata.ownerReferences"
+	case c.Op == OpDelete && w.User == kubeSystem+"ttl-after-finished-controller":
+		trigger = "spec.ttlSecondsAfterFinished"
+	case w.Manager == aggregationManager && (w.User == "" || w.IsKubernetes()) && s.Intent.Get("aggregationRule") == nil:
+		trigger = "aggregationRule"
+	default:
+		return Blame{}
+	}
+	return s.blameWithin(trigger)
 }
 
 // createdByKubernetes reports whether a new object is left out as Kubernetes' own.

@@ -89,6 +89,8 @@ func (p *Policy) classify(r Resource, s *State, c *Change, changed []field.Diffe
 		return ClassAuthor
 	case c.Cause != nil:
 		return p.classifyCascade(r, s, c)
+	case s.provocation(c).Seq != 0:
+		return ClassOutsider
 	case len(p.Authors) > 0 && p.isAuthor(r, s, c):
 		return ClassAuthor
 	case p.isController(r, s, c, changed):
@@ -136,9 +138,7 @@ func (p *Policy) isController(r Resource, s *State, c *Change, changed []field.D
 	}
 	return c.Writer.all(func(id Identity) bool {
 		if id.IsKubernetes() {
-			// A hand-written reference to no owner is a way to have something deleted.
-			_, tricked := s.blameWithin("metadata.ownerReferences")
-			return c.Op != OpDelete || id.User != GarbageCollector || !tricked
+			return true
 		}
 		if limits, limited := p.limits(r, id); limited {
 			return covered(changed, limits)

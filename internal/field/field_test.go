@@ -70,7 +70,9 @@ func TestAssert(t *testing.T) {
 		"adopts part of an item":    {`{}`, `{ports: [{port: 1, protocol: TCP, x: 9}]}`, `{ports: [{port: 1}]}`, `{}`, `{ports: [{port: 1, protocol: TCP}]}`},
 		"adopts a removal":          {`{a: 1, items: [{name: i, d: 1}]}`, `{a: 1}`, `{a: 1}`, `{items: [{name: i}]}`, `{a: 1}`},
 		"adopts no other removal":   {`{m: {a: 1}}`, `{}`, `{m: {}}`, `{m: {}}`, `{m: {a: 1}}`},
-		"keeps what is still there": {`{a: 1}`, `{a: 9}`, `{}`, `{a: 1}`, `{a: 1}`},
+		"keeps what is still there": {`{a: 1}`, `{a: 1}`, `{}`, `{a: 1}`, `{a: 1}`},
+		"withdraws a drifted field": {`{a: 1, b: 1}`, `{a: 9, b: 1}`, `{b: 1}`, `{a: 1, b: 1}`, `{b: 1}`},
+		"adopts another type":       {`{a: 1}`, `{a: {b: 2, c: 9}}`, `{a: {b: 2}}`, `{a: 1}`, `{a: {b: 2}}`},
 		"adopts an order":           {`{env: [{name: a}, {name: b}]}`, `{env: [{name: b}, {name: a}]}`, `{env: [{name: b}, {name: a}]}`, `{}`, `{env: [{name: b}, {name: a}]}`},
 	} {
 		got := field.Assert(doc(c.intent), doc(c.reality), field.PathsOf(doc(c.manifest)), field.PathsOf(doc(c.earlier)))

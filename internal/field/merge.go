@@ -54,14 +54,20 @@ func follow(intent, before, after *Value, item bool) *Value {
 }
 
 // Assert returns intent with the fields that an apply named taking reality's
-// values. Fields that the earlier apply named, this one does not and reality
-// lacks are withdrawn.
+// values. A field that only the earlier apply named is withdrawn, unless reality
+// still holds it as intended.
 func Assert(intent, reality *Value, now, earlier Set) *Value {
+	if len(now) > 0 && reality.isContainer() && alike(intent.solid(), reality) == nil {
+		intent = nil // it was of another type
+	}
 	model := alike(intent.solid(), reality)
-	if model == nil {
-		if now == nil || reality.isContainer() && intent.solid() != nil {
-			return intent
-		}
+	switch {
+	case model != nil:
+	case now == nil && !Equal(intent, reality):
+		return nil
+	case reality.isContainer():
+		return intent
+	default:
 		return reality
 	}
 	if now == nil && intent.solid() == nil {

@@ -41,7 +41,7 @@ func (d *docket) findCause(ctx context.Context, e match.Explanation) (waiting bo
 		if record.State.Deletion != nil {
 			return false, d.inherit(ctx, change, record)
 		}
-		cascades = cascades || change.Writer.User == drift.GarbageCollector
+		cascades = cascades || change.Writer.User == drift.GarbageCollector || change.Writer.User == drift.ControllerManager && s.resource.Kind != namespaceKind
 	}
 	if cascades {
 		// Someone caused this, and until it is known who, it must not pass for a controller's own work.
@@ -65,6 +65,11 @@ func (d *docket) suspects(user string) []suspect {
 	}
 	if could(drift.NamespaceController) && d.Namespace != "" {
 		suspects = append(suspects, at(namespaceKind, d.Namespace, ""))
+	}
+	if annotations := d.State.Reality.Get("metadata", "annotations"); could(drift.ControllerManager) && d.Kind.String() == "Secret" {
+		if account := annotations.Get("kubernetes.io/service-account.name").Text(); account != "" { // its token goes with it
+			suspects = append(suspects, at(drift.Kind{Name: "ServiceAccount"}, account, ""))
+		}
 	}
 	if user == "" { // the API server removes a CRD's objects without admission
 		suspects = append(suspects, at(crdKind, d.Kind.GroupResource(), ""))

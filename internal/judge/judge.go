@@ -83,6 +83,9 @@ func (j *Judge) Observe(ctx context.Context, kind store.Kind, o match.Observatio
 		if patient && waiting {
 			return ErrUnmatched
 		}
+		if err := d.findAutoscaler(ctx, explanation.Changes); err != nil {
+			return err
+		}
 		return d.enter(ctx, explanation)
 	})
 }

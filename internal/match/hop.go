@@ -169,7 +169,7 @@ func asserted(w drift.Writer, last, next *snapshot.Snapshot, changed []field.Dif
 	// kubectl replace and edit can rewrite the annotation too, from the live object.
 	rewroteManifest := last.LastAppliedSum != next.LastAppliedSum && !drift.IsKubectl(w.Manager) && !drift.ByHand(w.Manager)
 	if next.LastApplied != nil && (w.Manager == drift.ClientSideManager || drift.IsArgoCD(w.Manager) || rewroteManifest) {
-		return &drift.Assertion{Paths: field.PathsOf(next.LastApplied)}
+		return &drift.Assertion{Paths: field.PathsOf(next.LastApplied), StringData: next.StringData}
 	}
 	return nil
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
@@ -110,25 +109,6 @@ func (op *operation) planPatch(ctx context.Context, places []field.Place) (*plan
 		return nil, errNoEffect
 	}
 	return p, err
-}
-
-func withLastApplied(content, manifest *field.Value) *field.Value {
-	return content.With(manifest, "metadata", "annotations", snapshot.LastAppliedAnnotation)
-}
-
-// authorsManifest rebuilds a client-side author's last-applied annotation,
-// without which its next apply would not remove what it drops.
-func (op *operation) authorsManifest() (*field.Value, field.Set) {
-	s := &op.record.State
-	if op.request.Action != drift.Revert || s.Intent.Sensitive() || s.Intent.HasUnknown() {
-		return nil, nil
-	}
-	for _, applied := range s.Applied {
-		if len(s.Applied) == 1 && !applied.ServerSide {
-			return field.String(kube.Manifest(op.drift.Resource, applied.Paths.Pick(s.Intent)).String()), applied.Paths
-		}
-	}
-	return nil, nil
 }
 
 // maxCompanions bounds the dry runs spent on finding which fields must go together.
@@ -245,10 +225,7 @@ func (op *operation) addCreation(ctx context.Context, p *plan) error {
 	if p.target.HasUnknown() {
 		return unknownIntent()
 	}
-	var declared field.Set
-	for applied := range maps.Values(op.record.State.Applied) {
-		declared = declared.Union(applied.Paths)
-	}
+	declared := drift.Asserted(op.record.State.Applied)
 	content, err := op.withoutLostOwners(ctx, p, snapshot.WithoutGenerated(op.record.Kind.Kind, p.target, declared))
 	if manifest, _ := op.authorsManifest(); manifest != nil {
 		content = withLastApplied(content, manifest)
@@ -287,7 +264,7 @@ func (op *operation) show(p *plan) *Result {
 	for i, w := range p.writes {
 		writes[i] = w(op.live.version())
 	}
-	if entries := op.ownership(p.tried); entries != nil {
+	if entries := op.ownership(p.tried, p.places); entries != nil {
 		if p.target.Sensitive() { // a field's path can spell out its value
 			entries = field.Hash("")
 		}

@@ -159,7 +159,7 @@ func (op *operation) carryOut(ctx context.Context, p *plan) (written *snapshot.S
 		if result, err = op.read(ctx, op.record.Kind, answer); err != nil {
 			return nil, "", err
 		}
-		if err := op.handBack(ctx, answer); err != nil {
+		if err := op.handBack(ctx, answer, p.places); err != nil {
 			note = fmt.Sprintf("The values are back, but the author's ownership of them is not, so its next apply may meet a conflict. %v", op.explain(err))
 		}
 	}

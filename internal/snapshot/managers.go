@@ -66,16 +66,16 @@ func readManagers(kind drift.Kind, entries, content *field.Value) []Manager {
 func pathsOfFieldsV1(fields *field.Value) field.Set {
 	set := field.Set{}
 	for element, under := range fields.Children() {
-		if key, ok := KeyOfElement(element); ok {
+		if key, ok := keyOfElement(element); ok {
 			set[key] = pathsOfFieldsV1(under)
 		}
 	}
 	return set
 }
 
-// KeyOfElement translates a step of managedFields, such as f:spec or
+// keyOfElement translates a step of managedFields, such as f:spec or
 // k:{"name":"api"}, into a name or a selector.
-func KeyOfElement(element string) (key string, ok bool) {
+func keyOfElement(element string) (key string, ok bool) {
 	sort, rest, _ := strings.Cut(element, ":")
 	if sort == "f" {
 		return rest, true

@@ -53,5 +53,11 @@ func (s *Snapshot) Derived(kind drift.Kind) bool {
 	if labels := s.Content.Get("metadata", "labels"); kind.String() == "ConfigMap" && labels.Get("owner").Text() == "helm" {
 		return drift.Glob("sh.helm.release.v1.*", s.Name)
 	}
-	return slices.Contains(workloadOwners[kind.String()], ControllingKind(s.Content))
+	if !slices.Contains(workloadOwners[kind.String()], ControllingKind(s.Content)) {
+		return false
+	}
+	// Its owner's controller wrote both. That leaves in a Pod that was only adopted, and a Job that kubectl made from a CronJob.
+	return len(s.Managers) == 0 || slices.ContainsFunc(s.Managers, func(m Manager) bool {
+		return m.Fields.Has("metadata.ownerReferences") && m.Fields.Has("spec") && !drift.IsKubectl(m.Name) && !drift.ByHand(m.Name)
+	})
 }

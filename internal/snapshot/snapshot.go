@@ -35,7 +35,9 @@ type Snapshot struct {
 	// LastApplied is the compared fields of the last-applied annotation.
 	LastApplied    *field.Value `json:"lastApplied,omitempty"`
 	LastAppliedSum field.Digest `json:"lastAppliedSum,omitzero"`
-	Managers       []Manager    `json:"managers,omitempty"`
+	// StringData means that the annotation had some of a Secret's data under that key.
+	StringData bool      `json:"stringData,omitempty"`
+	Managers   []Manager `json:"managers,omitempty"`
 	// Digest covers content, ownership and the last apply: all that a write can mean.
 	Digest field.Digest `json:"digest"`
 	// Sealed holds the sensitive values by their hashes, if they are kept.
@@ -67,7 +69,7 @@ func (m *Masker) Take(kind drift.Kind, object *field.Value) (*Snapshot, error) {
 	s.Content = m.mask(kind, s, compared(object), keep)
 	if manifest, err := field.Parse([]byte(meta.Get("annotations", LastAppliedAnnotation).Text())); err == nil && manifest.IsObject() {
 		s.LastApplied = m.mask(kind, s, compared(foldStringData(kind, manifest)), func(string, *field.Value) {})
-		s.LastAppliedSum = field.Sum(s.LastApplied)
+		s.LastAppliedSum, s.StringData = field.Sum(s.LastApplied), isSecret(kind) && manifest.Get("stringData") != nil
 	}
 	s.Managers = readManagers(kind, meta.Get("managedFields"), s.Content)
 
