@@ -1,14 +1,10 @@
 package integration
 
 import (
-	"context"
 	"net/http"
 	"regexp"
-	"slices"
-	"strconv"
 	"strings"
 	"testing"
-	"time"
 
 	"plumbline.dev/plumbline/internal/sandbox"
 )
@@ -98,54 +94,4 @@ func TestLateEvidence(t *testing.T) {
 	dismissed := s.awaitDrifts("all", "dismissed modified ConfigMap/deployed data.a by deployer", "dismissed unmanaged ConfigMap/new by deployer",
 		"open modified ConfigMap/edited data.a by alice", "open deleted ConfigMap/deleted by bob")[0]
 	contains(t, dismissed.Fields[0].Cause, "late evidence")
-}
-
-func reportMedian(b *testing.B, times []time.Duration) {
-	b.Helper()
-	slices.Sort(times)
-	b.ReportMetric(0, "ns/op")
-	b.ReportMetric(times[len(times)/2].Seconds()*1000, "p50-ms")
-	b.ReportMetric(times[len(times)*99/100].Seconds()*1000, "p99-ms")
-}
-
-// BenchmarkWrite times a ConfigMap patch, with the shared instance's webhook in its path throughout.
-func BenchmarkWrite(b *testing.B) {
-	postgres := ownPostgres(b)
-	p := prepare(b, authorsConfig)
-	p.database = postgres.URL
-	s := newSpace(b, p.start(b))
-	s.apply(deployer, configMap("c", "a: '0'"))
-	writes := 0
-	for _, state := range []string{"running", "stopped"} {
-		b.Run("postgres="+state, func(b *testing.B) {
-			var times []time.Duration
-			for b.Loop() {
-				writes++
-				began := time.Now()
-				check(b, s.setKey(deployer, "c", "a", strconv.Itoa(writes)))
-				times = append(times, time.Since(began))
-			}
-			reportMedian(b, times)
-		})
-		postgres.Pause()
-	}
-	check(b, postgres.Resume(context.Background()))
-}
-
-// BenchmarkWriteToDrift times from sending a write to reading its value in the API.
-func BenchmarkWriteToDrift(b *testing.B) {
-	s := newSpace(b, shared)
-	s.apply(deployer, configMap("c", "a: '0'"))
-	var times []time.Duration
-	for b.Loop() {
-		value, began := "v"+strconv.Itoa(len(times)), time.Now()
-		check(b, s.setKey(alice, "c", "a", value))
-		for !strings.Contains(string(s.get(b, admin, "/api/v1/drifts?namespace="+s.name).body), `"`+value+`"`) {
-			if time.Since(began) > patience {
-				b.Fatal("the drift did not appear")
-			}
-		}
-		times = append(times, time.Since(began))
-	}
-	reportMedian(b, times)
 }

@@ -23,6 +23,9 @@ const maxNodes = 100_000
 // maxMistakes is how many are reported at once.
 const maxMistakes = 10
 
+// narrowingKeys mean "all" when they are left out, which nobody means by leaving one empty.
+var narrowingKeys = []string{"namespaces", "fieldManagers", "kinds"}
+
 var syntaxLine = regexp.MustCompile(`^yaml: (?:line (\d+): )?`)
 
 // Parse reads a config's text. Each mistake is reported with the name, its line and its cause.
@@ -127,10 +130,6 @@ func (d *decoder) decodeList(node *yaml.Node, path string, into reflect.Value) {
 		d.fail(node, path, `expected a list: start each entry with "- ", or put them in [ ]`)
 		return
 	}
-	// Left out, these mean "all", which nobody means by an empty list.
-	if name := path[strings.LastIndex(path, ".")+1:]; len(node.Content) == 0 && slices.Contains([]string{"namespaces", "fieldManagers", "kinds"}, name) {
-		d.fail(node, path, "the list is empty: name at least one, or leave the key out")
-	}
 	into.Set(reflect.MakeSlice(into.Type(), len(node.Content), len(node.Content)))
 	for i, item := range node.Content {
 		if d.nodes <= maxNodes {
@@ -147,6 +146,10 @@ func (d *decoder) decodeMap(node *yaml.Node, path string, into reflect.Value) {
 		}
 	}
 	keys := slices.Sorted(maps.Keys(fields))
+	if strings.Contains(node.Value, ":\u00a0") {
+		d.fail(node, path, "a no-break space follows the colon: type an ordinary one")
+		return
+	}
 	if node.Kind != yaml.MappingNode {
 		d.fail(node, path, "expected a map of key: value, with keys from %s", strings.Join(keys, ", "))
 		return
@@ -161,6 +164,8 @@ func (d *decoder) decodeMap(node *yaml.Node, path string, into reflect.Value) {
 			return
 		case lines[key.Value] != 0:
 			d.fail(key, path, "%q is set twice, first on line %d", key.Value, lines[key.Value])
+		case slices.Contains(narrowingKeys, key.Value) && (isNull(value) || value.Kind == yaml.SequenceNode && len(value.Content) == 0):
+			d.fail(key, path, "%s is empty: name at least one, or leave the key out", key.Value)
 		case !isNull(value):
 			d.decode(value, strings.TrimPrefix(path+"."+key.Value, "."), into.FieldByIndex(index))
 		}
