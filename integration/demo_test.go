@@ -6,12 +6,15 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"syscall"
 	"testing"
+
+	"plumbline.dev/plumbline/internal/sandbox"
 )
 
 func descendants(t *testing.T, pid int) []int {
@@ -37,9 +40,9 @@ func alive(t *testing.T, pids []int) []int {
 
 func TestDemo(t *testing.T) {
 	p := prepare(t, "")
-	run := func() (servers []int) {
+	run := func(dataDir string) (servers []int) {
 		previous := p.link()
-		check(t, p.spawn("demo", "--data-dir", "demo data"))
+		check(t, p.spawn("demo", "--data-dir", dataDir))
 		check(t, p.await(t.Context(), func(context.Context) bool { return p.link() != previous }))
 		cookie, _, _ := strings.Cut(p.send(t, http.MethodGet, must(url.Parse(p.link()))(t).RequestURI(), "").header.Get("Set-Cookie"), ";")
 		var drifts []string
@@ -61,7 +64,7 @@ func TestDemo(t *testing.T) {
 		return servers
 	}
 
-	servers := run()
+	servers := run("demo data")
 	contains(t, p.output.String(), "Starting etcd", "Starting kube-apiserver", "Starting PostgreSQL")
 	kubeconfig := regexp.MustCompile(`export KUBECONFIG='(.*)'`).FindStringSubmatch(p.output.String())[1]
 	cmd := exec.CommandContext(t.Context(), kubectl, "--cache-dir", t.TempDir(), "-n", "shop", "get", "promotion/winter-sale", "-o", "jsonpath={.spec.percentOff}")
@@ -70,9 +73,18 @@ func TestDemo(t *testing.T) {
 	check(t, p.shutDown())
 	equal(t, "the processes left after Ctrl-C", alive(t, servers), []int{})
 
-	servers = run() // on the same data
+	servers = run("demo data")
 	p.signal(syscall.SIGKILL)
 	eventually(t, func() error {
 		return expect(len(alive(t, servers)) == 0, "these outlived a kill: %v", alive(t, servers))
 	})
+
+	// With nothing else on the PATH or in the cache, and a dead proxy, no controller manager can be had.
+	bin := t.TempDir()
+	p.env = []string{"PATH=" + bin, "PLUMBLINE_CACHE_DIR=" + t.TempDir(), "KUBEBUILDER_ASSETS=", "HTTPS_PROXY=http://127.0.0.1:1", "NO_PROXY=,"}
+	for _, program := range []sandbox.Program{sandbox.Etcd, sandbox.APIServer, sandbox.PostgresServer} {
+		check(t, os.Symlink(must(finder.Find(t.Context(), program))(t), filepath.Join(bin, program.Name)))
+	}
+	run("without controllers")
+	contains(t, p.output.String(), "Going on without a controller manager")
 }

@@ -52,8 +52,8 @@ type instance struct {
 	config     string
 	kubeconfig string
 	// database is empty for its own PostgreSQL.
-	database string
-	flags    []string
+	database   string
+	flags, env []string
 
 	dir, address, webhookAddress string
 	cmd                          *exec.Cmd
@@ -98,6 +98,7 @@ func (p *instance) spawn(args ...string) error {
 	p.cmd = exec.Command(binary, args...)
 	p.cmd.Dir, p.cmd.Stdout, p.cmd.Stderr = p.dir, &p.output, &p.output
 	p.cmd.Env = append(os.Environ(), "KUBECONFIG="+p.kubeconfig, "XDG_DATA_HOME="+p.dir, "PLUMBLINE_LISTEN="+p.address)
+	p.cmd.Env = append(p.cmd.Env, p.env...)
 	if err := p.cmd.Start(); err != nil {
 		return err
 	}
@@ -223,7 +224,7 @@ func (p *instance) spool(t testing.TB) string {
 func eventually(t testing.TB, f func() error) {
 	t.Helper()
 	var last error
-	if wait.PollUntilContextTimeout(t.Context(), 25*time.Millisecond, patience, true, func(context.Context) (bool, error) {
+	if wait.PollUntilContextTimeout(t.Context(), 50*time.Millisecond, patience, true, func(context.Context) (bool, error) {
 		last = f()
 		return last == nil, nil
 	}) != nil {

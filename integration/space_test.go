@@ -77,7 +77,9 @@ func (s *space) mine(r resourceDoc) bool {
 
 func (s *space) drifts(state string) []driftDoc {
 	s.t.Helper()
-	return slices.DeleteFunc(all[driftDoc](s.t, s.instance, admin, "/api/v1/drifts?limit=1000&state="+state), func(d driftDoc) bool { return !s.mine(d.Resource) })
+	query := "/api/v1/drifts?state=" + state
+	clusterScoped := slices.DeleteFunc(all[driftDoc](s.t, s.instance, admin, query+"&namespaced=false"), func(d driftDoc) bool { return !s.mine(d.Resource) })
+	return append(all[driftDoc](s.t, s.instance, admin, query+"&namespace="+s.name), clusterScoped...)
 }
 
 // awaitDrifts waits until the drifts in a state are exactly those wanted, and returns them in that order.
@@ -109,7 +111,11 @@ func (s *space) awaitOpen(want string) driftDoc {
 func (s *space) judged(kind, name string) (item itemDoc) {
 	s.t.Helper()
 	eventually(s.t, func() error {
-		items := all[itemDoc](s.t, s.instance, admin, "/api/v1/resources?kind="+kind+"&name="+s.expand(name))
+		query := "/api/v1/resources?kind=" + kind + "&name=" + s.expand(name)
+		if !strings.Contains(s.expand(name), s.name) {
+			query += "&namespace=" + s.name
+		}
+		items := all[itemDoc](s.t, s.instance, admin, query)
 		i := slices.IndexFunc(items, func(item itemDoc) bool { return s.mine(item.Resource) })
 		if i >= 0 {
 			item = items[i]

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -16,7 +15,7 @@ func (s *Store) AddCandidates(ctx context.Context, cluster string, candidates []
 	var longNames []*string
 	var bodies [][]byte
 	for _, c := range candidates {
-		body, err := json.Marshal(c)
+		body, err := encode(c)
 		if err != nil {
 			return err
 		}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"bytes"
 	"crypto/sha256"
 	"database/sql/driver"
 	"encoding/json"
@@ -65,7 +66,16 @@ func (d document[T]) Value() (driver.Value, error) {
 	if d.value == nil {
 		return nil, nil
 	}
-	return json.Marshal(d.value)
+	return encode(d.value)
+}
+
+// encode leaves < and > as they are: json.Marshal would make each six bytes.
+func encode[T any](value T) ([]byte, error) {
+	var out bytes.Buffer
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	err := encoder.Encode(value)
+	return bytes.TrimSpace(out.Bytes()), err
 }
 
 func (d document[T]) Scan(column any) error {

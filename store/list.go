@@ -38,6 +38,8 @@ func (s *Store) ResourceScopes(ctx context.Context) ([]Scope, error) {
 type Filter struct {
 	Visible                                Visible
 	Cluster, Namespace, Kind, Name, Target string
+	// Namespaced keeps only namespaced kinds, or only cluster-scoped ones.
+	Namespaced *bool
 	// Before is the id that the previous page ended on.
 	Before int64
 	Limit  int
@@ -96,6 +98,9 @@ func (f Filter) conditions(id string) *conditions {
 		c.add(`r.name = ?`, nameKey(f.Name))
 	}
 	c.addText(`r.target = ?`, f.Target)
+	if f.Namespaced != nil {
+		c.add(`k.namespaced = ?`, *f.Namespaced)
+	}
 	if f.Before != 0 {
 		c.add(id+` < ?`, f.Before)
 	}

@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"time"
 
@@ -182,9 +181,9 @@ func (tx *Tx) AddFirstSights(ctx context.Context, kindID int64, sights []FirstSi
 		if longName(r.Name.Name) != nil {
 			continue
 		}
-		state, stateErr := json.Marshal(r.stored())
-		body, bodyErr := json.Marshal(sight.Change)
-		summary, summaryErr := json.Marshal(summarise(&sight.Change, nil))
+		state, stateErr := encode(r.stored())
+		body, bodyErr := encode(sight.Change)
+		summary, summaryErr := encode(summarise(&sight.Change, nil))
 		if err := errors.Join(stateErr, bodyErr, summaryErr); err != nil {
 			return nil, err
 		}

@@ -51,6 +51,14 @@ func oneOf[T ~string](q *query, name string, choices ...T) T {
 	return value
 }
 
+// truth returns nil if the parameter is not given.
+func (q *query) truth(name string) *bool {
+	if value := oneOf(q, name, "true", "false"); value != "" {
+		return new(value == "true")
+	}
+	return nil
+}
+
 func (q *query) id(name, hint string) int64 {
 	id, err := strconv.ParseInt(q.Get(name), 10, 64)
 	if q.Get(name) != "" && (err != nil || id < 1) {
@@ -69,9 +77,10 @@ func (q *query) filter() store.Filter {
 	}
 	return store.Filter{
 		Cluster: q.text("cluster"), Namespace: q.text("namespace"), Kind: q.text("kind"), Name: q.text("name"),
-		Target: string(oneOf(q, "target", drift.TargetCluster, drift.TargetS3)),
-		Before: q.id("cursor", "Pass the next of the page before, as it was given."),
-		Limit:  int(limit) + 1, // one more shows whether there is a next page
+		Target:     string(oneOf(q, "target", drift.TargetCluster, drift.TargetS3)),
+		Namespaced: q.truth("namespaced"),
+		Before:     q.id("cursor", "Pass the next of the page before, as it was given."),
+		Limit:      int(limit) + 1, // one more shows whether there is a next page
 	}
 }
 
@@ -92,9 +101,7 @@ func (s *Server) driftFilter(c echo.Context, person *access.Person, params url.V
 	} else if f.State == "all" {
 		f.State = ""
 	}
-	if preExisting := oneOf(q, "preExisting", "true", "false"); preExisting != "" {
-		f.PreExisting = new(preExisting == "true")
-	}
+	f.PreExisting = q.truth("preExisting")
 	if q.err != nil {
 		return f, q.err
 	}

@@ -197,7 +197,7 @@ func (a *app) listenOn(ctx context.Context, flag, address string) (net.Listener,
 }
 
 func (a *app) serveHTTP(listener net.Listener, handler http.Handler) {
-	const grace = 15 * time.Second // enough for a decision's writes
+	const grace = 25 * time.Second // enough for a decision's writes
 	server := &http.Server{
 		Handler: handler, ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, IdleTimeout: 2 * time.Minute,
 		MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(a.log.Handler(), slog.LevelDebug),

@@ -5,12 +5,16 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"k8s.io/apimachinery/pkg/runtime/schema"
 	"k8s.io/client-go/discovery"
 
 	"plumbline.dev/plumbline/internal/drift"
 )
+
+// discoveryTimeout keeps an aggregated API that hangs from holding up every other kind.
+const discoveryTimeout = 20 * time.Second
 
 // Served is what a cluster can list and watch.
 type Served struct {
@@ -22,6 +26,8 @@ type Served struct {
 
 // Discover asks the cluster which kinds it serves.
 func (c *Client) Discover(ctx context.Context) (Served, error) {
+	ctx, cancel := context.WithTimeout(ctx, discoveryTimeout)
+	defer cancel()
 	served := Served{Kinds: map[string][]drift.Kind{}, Failed: map[string]error{}}
 	groups, lists, err := discovery.NewDiscoveryClient(c.rest).ServerGroupsAndResourcesWithContext(ctx)
 	if partial, ok := errors.AsType[*discovery.ErrGroupDiscoveryFailed](err); ok {

@@ -60,6 +60,8 @@ func (s *Shapes) For(ctx context.Context, kind drift.Kind) (*field.Shape, error)
 }
 
 func (s *Shapes) get(ctx context.Context, url string) ([]byte, error) {
+	ctx, cancel := context.WithTimeout(ctx, discoveryTimeout)
+	defer cancel()
 	path, hash, _ := strings.Cut(url, "?hash=")
 	request := s.client.rest.Get().AbsPath(path)
 	if hash != "" {

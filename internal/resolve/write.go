@@ -24,7 +24,7 @@ import (
 const (
 	// writeTimeout bounds a decision's writes. Its lease is longer, so that
 	// recovery never takes over from a request that is still alive.
-	writeTimeout = 10 * time.Second
+	writeTimeout = 25 * time.Second
 	lease        = writeTimeout + 5*time.Second
 	// attempts is how often a write is tried against an object that keeps moving.
 	attempts = 10

@@ -88,7 +88,7 @@ func (p *Postgres) locate(ctx context.Context, finder *Finder) error {
 	}
 	text, _ := os.ReadFile(filepath.Join(p.dir, "data", "PG_VERSION")) // missing before the first start
 	needed := strings.TrimSpace(string(text))
-	_, err := finder.find(ctx, postgres, func(path string) bool {
+	_, err := finder.find(ctx, PostgresServer, func(path string) bool {
 		if resolved, err := filepath.EvalSymlinks(path); err == nil {
 			p.bin = filepath.Dir(resolved)
 		}

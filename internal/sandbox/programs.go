@@ -35,7 +35,7 @@ var (
 	ControllerManager = Program{Name: "kube-controller-manager", conda: "kubernetes-server=1.34", download: downloadControllerManager}
 	Kubectl           = Program{Name: "kubectl", conda: "kubernetes-client=1.34", download: downloadEnvtest}
 	Helm              = Program{Name: "helm", conda: "kubernetes-helm", download: downloadHelm}
-	postgres          = Program{Name: "postgres", conda: "postgresql=18", download: downloadPostgres, usual: []string{
+	PostgresServer    = Program{Name: "postgres", conda: "postgresql=18", download: downloadPostgres, usual: []string{
 		"/usr/lib/postgresql/*/bin", "/usr/pgsql-*/bin", "/opt/homebrew/opt/postgresql*/bin", "/usr/local/opt/postgresql*/bin",
 		"/Applications/Postgres.app/Contents/Versions/*/bin",
 	}}

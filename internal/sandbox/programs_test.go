@@ -101,7 +101,7 @@ func found(t *testing.T, f *Finder, p Program) string {
 
 func TestDownloadsAreUnpackedAndCached(t *testing.T) {
 	finder, _ := bareMachine(t, false)
-	programs := []Program{Etcd, APIServer, Helm, postgres}
+	programs := []Program{Etcd, APIServer, Helm, PostgresServer}
 	if runtime.GOOS == "linux" {
 		programs = append(programs, ControllerManager)
 	}

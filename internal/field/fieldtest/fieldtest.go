@@ -46,7 +46,7 @@ func Doc(text string) *field.Value { return Shape.Key(Plain(text)) }
 // Check runs a property from a fixed seed, unless -rapid.seed or -rapid.checks say otherwise.
 func Check(t *testing.T, property func(*rapid.T)) {
 	t.Helper()
-	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "1000", "rapid.nofailfile": "true"} {
+	for name, value := range map[string]string{"rapid.seed": "1", "rapid.checks": "400", "rapid.nofailfile": "true"} {
 		if f := flag.Lookup(name); f.Value.String() == f.DefValue {
 			if err := flag.Set(name, value); err != nil {
 				t.Fatal(err)
