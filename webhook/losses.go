@@ -31,7 +31,7 @@ const gapEnds = time.Minute
 type losses struct {
 	mu   sync.Mutex
 	gaps map[result]store.Gap
-	// Only report uses these: how much of each gap has been logged, and stored.
+	// Only reportLosses uses these: how much of each gap has been logged, and stored.
 	logged map[result]store.Gap
 	stored map[result]store.Gap
 }
@@ -54,7 +54,8 @@ func (r *Recorder) drop(cause result, reviews int) {
 	l.gaps[cause] = gap
 }
 
-func (l *losses) report(ctx context.Context, r *Recorder) {
+func (r *Recorder) reportLosses(ctx context.Context) {
+	l := &r.losses
 	l.mu.Lock()
 	gaps := maps.Clone(l.gaps)
 	l.mu.Unlock()

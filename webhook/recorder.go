@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promauto"
+	"k8s.io/apimachinery/pkg/util/wait"
 
 	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/match"
@@ -19,8 +20,10 @@ import (
 const (
 	// maxQueued bounds the reviews that wait in memory: two of the largest.
 	maxQueued = 2 * MaxReview
-	// storeTimeout is how long a database that has stopped answering is waited for.
+	// storeTimeout is how long the database gets before a batch is spooled.
 	storeTimeout = 2 * time.Second
+	// drainTimeout is far longer, or a batch that was only slow would never leave the spool.
+	drainTimeout = time.Minute
 	retryEvery   = 200 * time.Millisecond
 )
 
@@ -120,9 +123,10 @@ func (r *Recorder) advance(handled []heard) {
 
 // Run records until ctx ends, and then stores or spools what is still queued.
 func (r *Recorder) Run(ctx context.Context) {
-	var draining sync.WaitGroup
-	draining.Go(func() { r.drain(ctx) })
-	defer draining.Wait()
+	var chores sync.WaitGroup
+	chores.Go(func() { wait.UntilWithContext(ctx, r.drain, retryEvery) })
+	chores.Go(func() { wait.UntilWithContext(ctx, r.reportLosses, retryEvery) })
+	defer chores.Wait()
 	for running := true; running; {
 		select {
 		case <-r.arrived:
@@ -160,9 +164,7 @@ func (r *Recorder) readAll(batch []heard) []match.Candidate {
 }
 
 func (r *Recorder) save(ctx context.Context, candidates []match.Candidate) error {
-	attempt, cancel := context.WithTimeout(ctx, storeTimeout)
-	defer cancel()
-	err := r.store.AddCandidates(attempt, r.cluster, candidates)
+	err := r.store.AddCandidates(ctx, r.cluster, candidates)
 	if !store.Rejected(err) {
 		return err
 	}
@@ -180,6 +182,8 @@ func (r *Recorder) keep(ctx context.Context, candidates []match.Candidate) {
 	}
 	// While the database is away, each batch would wait out the timeout. The drain finds when it is back.
 	if !r.spool.Stalled() {
+		ctx, cancel := context.WithTimeout(ctx, storeTimeout)
+		defer cancel()
 		err := r.save(ctx, candidates)
 		if err == nil {
 			return
@@ -195,24 +199,19 @@ func (r *Recorder) keep(ctx context.Context, candidates []match.Candidate) {
 }
 
 func (r *Recorder) drain(ctx context.Context) {
-	ticker := time.NewTicker(retryEvery)
-	defer ticker.Stop()
-	for {
-		if r.spool.Size() > 0 {
-			damaged, err := r.spool.Drain(func(candidates []match.Candidate) error { return r.save(ctx, candidates) })
-			if damaged > 0 {
-				r.drop(spoolFailed, damaged)
-			}
-			if err == nil {
-				r.log.Info("the spool has been stored")
-			}
-			r.advance(nil)
-		}
-		r.losses.report(ctx, r)
-		select {
-		case <-ticker.C:
-		case <-ctx.Done():
-			return
-		}
+	if r.spool.Size() == 0 {
+		return
 	}
+	damaged, err := r.spool.Drain(func(candidates []match.Candidate) error {
+		ctx, cancel := context.WithTimeout(ctx, drainTimeout)
+		defer cancel()
+		return r.save(ctx, candidates)
+	})
+	if damaged > 0 {
+		r.drop(spoolFailed, damaged)
+	}
+	if err == nil {
+		r.log.Info("the spool has been stored")
+	}
+	r.advance(nil)
 }

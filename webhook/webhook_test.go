@@ -88,7 +88,9 @@ func (f fixture) allows(body io.Reader, uid string) {
 
 func (f fixture) stored() (n int) {
 	f.t.Helper()
-	check(f.t, f.Recorder.Flush(f.t.Context()))
+	ctx, cancel := context.WithTimeout(f.t.Context(), 3*time.Minute)
+	defer cancel()
+	check(f.t, f.Recorder.Flush(ctx))
 	check(f.t, f.conn.QueryRow(f.t.Context(), `SELECT count(*) FROM candidate`).Scan(&n))
 	return n
 }
@@ -119,7 +121,8 @@ func TestItAllowsAndCountsWhatItCannotRecord(t *testing.T) {
 		t.Errorf("stored %d, and counted %d oversized and %d broken", stored, f.counted(oversized), f.counted(broken))
 	}
 
-	f.allows(strings.NewReader(review("fits", MaxReview-len(review("fits", 0)))), "fits")
+	fits := review("fits", 1<<20)
+	f.allows(strings.NewReader(fits+strings.Repeat(" ", MaxReview-len(fits))), "fits")
 	if stored := f.stored(); stored != 1 {
 		t.Errorf("of a review of exactly the limit, %d were stored", stored)
 	}
@@ -132,6 +135,16 @@ func TestOneCandidateThatTheDatabaseRejectsHoldsUpNoOther(t *testing.T) {
 	check(t, f.Recorder.save(t.Context(), []match.Candidate{{ID: "a"}, {ID: "bad"}, {ID: "b"}}))
 	if stored := f.stored(); stored != 2 || f.counted(broken) != 1 {
 		t.Errorf("stored %d, and counted %d broken", stored, f.counted(broken))
+	}
+}
+
+func TestABatchThatIsSlowToStoreStillLeavesTheSpool(t *testing.T) {
+	f := setup(t, 1<<20)
+	_, err := f.conn.Exec(t.Context(), fmt.Sprintf(`ALTER TABLE candidate ADD CHECK (pg_sleep(%f) IS NOT NULL)`, 1.1*storeTimeout.Seconds()))
+	check(t, err)
+	f.allows(strings.NewReader(review("slow", 1)), "slow")
+	if stored := f.stored(); stored != 1 {
+		t.Errorf("stored %d", stored)
 	}
 }
 
