@@ -15,6 +15,9 @@ import (
 // Name identifies a resource within its kind.
 type Name struct{ Namespace, Name string }
 
+// NameOf returns a resource's name within its kind.
+func NameOf(r drift.Resource) Name { return Name{r.Namespace, r.Name} }
+
 // Record is what is known of one resource's target.
 type Record struct {
 	ID   int64
@@ -34,8 +37,7 @@ type Record struct {
 // Running is what recovery needs to know of a decision's write.
 type Running struct {
 	DecisionID int64 `json:"decisionId"`
-	// UID and Locked are the object and the version that the write was made against.
-	UID    string `json:"uid,omitempty"`
+	// Locked is the version that the write was made against.
 	Locked string `json:"locked,omitempty"`
 	// Expected is the digest of the content that a dry run gave; zero for a delete.
 	Expected field.Digest `json:"expected,omitzero"`

@@ -131,7 +131,6 @@ func (k Kind) ReachesWebhooks() bool { return k.Group != "admissionregistration.
 
 // HoldsData reports whether deleting an object of a kind destroys what creating it cannot restore.
 func (k Kind) HoldsData() bool {
-	return k.Name == "Bucket" || slices.Contains([]string{
-		"PersistentVolumeClaim", "PersistentVolume", "Namespace", "CustomResourceDefinition.apiextensions.k8s.io",
-	}, k.String())
+	return k.Name == "Bucket" || k.Is(NamespaceKind) || k.Is(CRDKind) ||
+		slices.Contains([]string{"PersistentVolumeClaim", "PersistentVolume"}, k.String())
 }

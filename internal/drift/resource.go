@@ -13,6 +13,15 @@ type Kind struct {
 	Namespaced bool   `json:"namespaced,omitempty"`
 }
 
+// The kinds whose objects take others with them when they are deleted. Only their groups and names are set.
+var (
+	NamespaceKind = Kind{Name: "Namespace"}
+	CRDKind       = Kind{Name: "CustomResourceDefinition", Group: "apiextensions.k8s.io"}
+)
+
+// Is reports whether two kinds have the same group and name, whatever their versions.
+func (k Kind) Is(other Kind) bool { return k.Group == other.Group && k.Name == other.Name }
+
 // APIVersion returns the kind's group and version as a manifest spells them.
 func (k Kind) APIVersion() string { return strings.TrimPrefix(k.Group+"/"+k.Version, "/") }
 
@@ -36,7 +45,7 @@ func (r Resource) String() string {
 
 // Scope returns the namespace that the resource belongs to. A Namespace belongs to itself.
 func (r Resource) Scope() string {
-	if r.Kind.String() == "Namespace" {
+	if r.Kind.Is(NamespaceKind) {
 		return r.Name
 	}
 	return r.Namespace

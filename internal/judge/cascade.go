@@ -11,11 +11,6 @@ import (
 	"plumbline.dev/plumbline/store"
 )
 
-var (
-	namespaceKind = drift.Kind{Name: "Namespace"}
-	crdKind       = drift.Kind{Name: "CustomResourceDefinition", Group: "apiextensions.k8s.io"}
-)
-
 // suspect is an object whose delete would take another with it.
 type suspect struct {
 	resource drift.Resource
@@ -41,7 +36,7 @@ func (d *docket) findCause(ctx context.Context, e match.Explanation) (waiting bo
 		if record.State.Deletion != nil {
 			return false, d.inherit(ctx, change, record)
 		}
-		cascades = cascades || change.Writer.User == drift.GarbageCollector || change.Writer.User == drift.ControllerManager && s.resource.Kind != namespaceKind
+		cascades = cascades || change.Writer.User == drift.GarbageCollector || change.Writer.User == drift.ControllerManager && s.resource.Kind != drift.NamespaceKind
 	}
 	if cascades {
 		// Someone caused this, and until it is known who, it must not pass for a controller's own work.
@@ -64,7 +59,7 @@ func (d *docket) suspects(user string) []suspect {
 		}
 	}
 	if could(drift.NamespaceController) && d.Namespace != "" {
-		suspects = append(suspects, at(namespaceKind, d.Namespace, ""))
+		suspects = append(suspects, at(drift.NamespaceKind, d.Namespace, ""))
 	}
 	if annotations := d.State.Reality.Get("metadata", "annotations"); could(drift.ControllerManager) && d.Kind.String() == "Secret" {
 		if account := annotations.Get("kubernetes.io/service-account.name").Text(); account != "" { // its token goes with it
@@ -72,7 +67,7 @@ func (d *docket) suspects(user string) []suspect {
 		}
 	}
 	if user == "" { // the API server removes a CRD's objects without admission
-		suspects = append(suspects, at(crdKind, d.Kind.GroupResource(), ""))
+		suspects = append(suspects, at(drift.CRDKind, d.Kind.GroupResource(), ""))
 	}
 	return suspects
 }

@@ -50,13 +50,11 @@ func (j *Judge) CheckKey(ctx context.Context) error {
 		"give every replica the same --key-file, or restore that file", strings.Join(used, ", "), j.keyID)
 }
 
-func nameOf(r drift.Resource) store.Name { return store.Name{Namespace: r.Namespace, Name: r.Name} }
-
 // Observe records what led to an observation, and moves the resource's drift.
 // While patient, it returns ErrUnmatched instead of settling for inference.
 func (j *Judge) Observe(ctx context.Context, kind store.Kind, o match.Observation, patient bool) error {
 	return j.store.InTx(ctx, func(tx *store.Tx) error {
-		record, err := tx.LockName(ctx, kind.ID, nameOf(o.Resource), !o.Gone())
+		record, err := tx.LockName(ctx, kind.ID, store.NameOf(o.Resource), !o.Gone())
 		switch {
 		case errors.Is(err, store.ErrNotFound):
 			return nil
@@ -119,7 +117,7 @@ func (j *Judge) Baseline(ctx context.Context, kind store.Kind, observations []ma
 		}
 		change := explanation.Changes[0]
 		change.Seq = 1
-		record := &store.Record{Kind: kind, Name: nameOf(o.Resource), Last: explanation.Last, Policy: j.fingerprint}
+		record := &store.Record{Kind: kind, Name: store.NameOf(o.Resource), Last: explanation.Last, Policy: j.fingerprint}
 		j.policy.Apply(o.Resource, &record.State, &change)
 		sights, names = append(sights, store.FirstSight{Record: record, Change: change}), append(names, o.Resource.Name)
 		sensitive = sensitive || record.State.Reality.Sensitive()
@@ -145,5 +143,5 @@ func (j *Judge) Baseline(ctx context.Context, kind store.Kind, observations []ma
 		}
 		return tx.UseKey(ctx, j.keyID)
 	})
-	return slices.DeleteFunc(slices.Clone(observations), func(o match.Observation) bool { return added[nameOf(o.Resource)] != 0 }), err
+	return slices.DeleteFunc(slices.Clone(observations), func(o match.Observation) bool { return added[store.NameOf(o.Resource)] != 0 }), err
 }

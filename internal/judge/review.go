@@ -16,7 +16,7 @@ import (
 func (j *Judge) Review(ctx context.Context, kind store.Kind, o match.Observation) error {
 	var operators []string
 	err := j.store.InTx(ctx, func(tx *store.Tx) error {
-		record, err := tx.LockName(ctx, kind.ID, nameOf(o.Resource), false)
+		record, err := tx.LockName(ctx, kind.ID, store.NameOf(o.Resource), false)
 		if errors.Is(err, store.ErrNotFound) || err == nil && record.Running != nil {
 			return nil // the candidates come up again
 		} else if err != nil {

@@ -46,14 +46,14 @@ func (op *operation) ownership(object *field.Value, reverted []field.Place) *fie
 	}
 	present, state := object.Get("metadata", "managedFields"), &op.record.State
 	entries := slices.DeleteFunc(slices.Clone(present.Items()), isEntry(drift.OwnManager, "Update"))
-	claim := claim{kept: op.keptFromAuthors(reverted)}
+	claim, keyed := claim{kept: op.keptFromAuthors(reverted)}, op.live.shape.Key(object)
 	for _, manager := range slices.Sorted(maps.Keys(state.Applied)) {
 		applied, operation := state.Applied[manager], "Apply"
 		paths := applied.Paths
 		if !applied.ServerSide { // by this, kubectl finds what to hand to a first server-side apply
 			paths, operation = paths.Union(field.Set{"metadata": {"annotations": {snapshot.LastAppliedAnnotation: {}}}}), "Update"
 		}
-		share := claim.fields(field.Root, op.live.shape.Key(object), op.live.shape, paths)
+		share := claim.fields(field.Root, keyed, op.live.shape, paths)
 		if share.Len() == 0 {
 			continue
 		}

@@ -70,10 +70,7 @@ func (op *operation) attempt(ctx context.Context) (*Result, error) {
 	}
 	decision := op.decision
 	decision.Places = p.places
-	running := store.Running{Expected: p.expected}
-	if op.live.exists() {
-		running.UID, running.Locked = op.live.UID, op.live.ResourceVersion
-	}
+	running := store.Running{Locked: op.live.version(), Expected: p.expected}
 	// From here on, a person who closes the page must not leave it half done.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 	defer cancel()

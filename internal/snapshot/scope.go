@@ -34,7 +34,7 @@ func (s Scope) Watches(kind drift.Kind) bool {
 	if s.Exclude.Include(kind) || kind.Group == "plumbline.dev" {
 		return false
 	}
-	return s.Include.Include(kind) || !slices.ContainsFunc(Churn, func(k drift.Kind) bool { return k.String() == kind.String() })
+	return s.Include.Include(kind) || !slices.ContainsFunc(Churn, kind.Is)
 }
 
 // workloadOwners are the kinds whose built-in controllers create objects of each kind.

@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	crdKind        = "CustomResourceDefinition.apiextensions.k8s.io"
 	apiServiceKind = "APIService.apiregistration.k8s.io"
 	// anyKind stands for the kinds of a group that has never said which it has.
 	anyKind = "*"
@@ -104,7 +103,7 @@ func (t *term) discover(ctx context.Context) error {
 }
 
 // cascades reports whether deleting an object of a kind deletes others with no owner reference to it.
-func cascades(kind drift.Kind) bool { return kind.String() == "Namespace" || kind.String() == crdKind }
+func cascades(kind drift.Kind) bool { return kind.Is(drift.NamespaceKind) || kind.Is(drift.CRDKind) }
 
 // choose picks one version of each kind in scope. A version that is on record
 // is kept while it is served: another would spell the same object differently.
@@ -166,9 +165,7 @@ func (t *term) account(ctx context.Context, kind store.Kind, failure error) erro
 	if kind.Name == anyKind {
 		return t.Store.SavePosition(ctx, kind.ID, "")
 	}
-	crd, err := t.Store.Find(ctx, drift.Resource{
-		Cluster: t.Cluster, Kind: drift.Kind{Group: "apiextensions.k8s.io", Name: "CustomResourceDefinition"}, Name: kind.GroupResource(),
-	})
+	crd, err := t.Store.Find(ctx, drift.Resource{Cluster: t.Cluster, Kind: drift.CRDKind, Name: kind.GroupResource()})
 	if errors.Is(err, store.ErrNotFound) || err == nil && crd.State.Deletion == nil {
 		return t.Store.SaveProblem(ctx, kind.ID, "the cluster no longer serves it")
 	} else if err != nil {

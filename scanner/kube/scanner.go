@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promauto"
 	"golang.org/x/sync/semaphore"
 
+	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/judge"
 	"plumbline.dev/plumbline/internal/kube"
 	"plumbline.dev/plumbline/internal/snapshot"
@@ -174,7 +175,7 @@ func (t *term) review(ctx context.Context) error {
 	due, err := t.Store.DueForReview(ctx, t.Cluster, batch)
 	for _, waiting := range due {
 		t.mu.Lock()
-		w := t.watchers[waiting.Group+"/"+waiting.Plural]
+		w := t.watchers[watcherKey(drift.Kind{Group: waiting.Group, Plural: waiting.Plural})]
 		t.mu.Unlock()
 		if w != nil {
 			w.review(ctx, waiting.Name)

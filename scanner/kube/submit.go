@@ -15,15 +15,11 @@ func (w *watcher) observation(name store.Name, object *snapshot.Snapshot) match.
 	return match.Observation{Resource: w.kind.Resource(name.Namespace, name.Name), Shape: w.shape.Load(), At: time.Now(), Object: object}
 }
 
-func nameIn(o match.Observation) store.Name {
-	return store.Name{Namespace: o.Resource.Namespace, Name: o.Resource.Name}
-}
-
 // remember notes an observation, and reports whether the judge needs to hear of it.
 func (w *watcher) remember(o match.Observation) (before memory, known, news bool) {
 	w.memory.Lock()
 	defer w.memory.Unlock()
-	name := nameIn(o)
+	name := store.NameOf(o.Resource)
 	before, known = w.seen[name]
 	switch {
 	case known && snapshot.CompareVersions(before.Version, o.ResourceVersion()) > 0:
@@ -43,7 +39,7 @@ func (w *watcher) remember(o match.Observation) (before memory, known, news bool
 func (w *watcher) submit(ctx context.Context, o match.Observation, size int, done func()) {
 	// A delete may also be waiting for the one that caused it.
 	expectsEvidence := o.Gone() || o.Event && w.Flush != nil && w.kind.ReachesWebhooks()
-	w.lanes.add(ctx, laneKey{w.kind.ID, nameIn(o)}, size, func() {
+	w.lanes.add(ctx, laneKey{w.kind.ID, store.NameOf(o.Resource)}, size, func() {
 		err := w.persist(ctx, func() error {
 			return w.Judge.Observe(ctx, w.kind, o, expectsEvidence && time.Since(o.At) < parkFor)
 		})
@@ -53,7 +49,7 @@ func (w *watcher) submit(ctx context.Context, o match.Observation, size int, don
 		if err != nil {
 			w.observed.WithLabelValues("failed").Inc()
 			w.Log.Error("an object could not be judged; it is unknown until the next full comparison",
-				"resource", o.Resource.String(), "error", errors.Join(err, w.Store.MarkUnknown(ctx, w.kind.ID, nameIn(o))))
+				"resource", o.Resource.String(), "error", errors.Join(err, w.Store.MarkUnknown(ctx, w.kind.ID, store.NameOf(o.Resource))))
 		} else {
 			w.observed.WithLabelValues("judged").Inc()
 		}

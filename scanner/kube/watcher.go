@@ -11,6 +11,7 @@ import (
 	apierrors "k8s.io/apimachinery/pkg/api/errors"
 	"k8s.io/apimachinery/pkg/watch"
 
+	"plumbline.dev/plumbline/internal/drift"
 	"plumbline.dev/plumbline/internal/field"
 	"plumbline.dev/plumbline/internal/kube"
 	"plumbline.dev/plumbline/internal/snapshot"
@@ -158,7 +159,7 @@ func (w *watcher) take(ctx context.Context, sort watch.EventType, object kube.Ob
 		w.position.pass(version)
 		return nil
 	}
-	if kind := w.kind.String(); kind == crdKind || kind == apiServiceKind {
+	if w.kind.Is(drift.CRDKind) || w.kind.String() == apiServiceKind {
 		w.requestDiscovery()
 	}
 	taken, err := w.Masker.Take(w.kind.Kind, object.Value)
